@@ -24,6 +24,7 @@ class Race:
     targets: dict[str, float]
     units: int = 0
     turns: int = 5
+    one_core: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,10 @@ def _warm_up(work: Callable[[], object]) -> tuple[float, float]:
     return samples[0], max(*samples, _resident_mb())
 
 
-def _compete(contender: Contender, pipe: Connection) -> None:
+def _compete(contender: Contender, pipe: Connection, one_core: bool) -> None:
+    if one_core:
+        me = psutil.Process()
+        me.cpu_affinity(me.cpu_affinity()[-1:])
     work = contender()
     pipe.send(_warm_up(work))
     while pipe.recv():
@@ -73,7 +77,7 @@ def run(race: Race) -> dict[str, Result]:
     try:
         for name, contender in race.contenders.items():
             pipes[name], theirs = context.Pipe()
-            processes.append(context.Process(target=_compete, args=(contender, theirs)))
+            processes.append(context.Process(target=_compete, args=(contender, theirs, race.one_core)))
             processes[-1].start()
             theirs.close()
             memory[name] = pipes[name].recv()

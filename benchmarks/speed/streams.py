@@ -99,18 +99,15 @@ def against_sgd(name, data, **options):
     return Race(name, contenders, {"SGDClassifier": 1.5}, ROWS, turns=21)
 
 
+_FITS = {
+    "askless": partial(fit, posts),
+    "SGDClassifier": partial(sgd_epoch, posts),
+    "Vowpal Wabbit": partial(vowpal_pass, posts),
+}
+
 RACES = [
-    Race(
-        "fit on 20 Newsgroups",
-        {
-            "askless": partial(fit, posts),
-            "SGDClassifier": partial(sgd_epoch, posts),
-            "Vowpal Wabbit": partial(vowpal_pass, posts),
-        },
-        {"SGDClassifier": 1.5, "Vowpal Wabbit": 15},
-        ROWS,
-        turns=21,
-    ),
+    Race("fit on 20 Newsgroups, one core", _FITS, {"SGDClassifier": 1.5, "Vowpal Wabbit": 15}, ROWS, 21, one_core=True),
+    Race("fit on 20 Newsgroups, with a second core for Vowpal Wabbit's reader", _FITS, {}, ROWS, 21),
     against_sgd("fit with a 5% budget", posts, budget=0.05),
     against_sgd("fit on rows with unsorted indices", partial(posts, shuffled=True)),
     Race(

@@ -63,8 +63,13 @@ class _Locator:
         return None
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
-    """`numba.njit`, cached on disk and free of the GIL, keeping the function's signature for type checkers."""
+def kernel(*, lean: bool = False, **options: Any) -> Callable[[Function], Function]:
+    """`numba.njit`, cached on disk and free of the GIL, keeping the function's signature for type checkers.
+
+    A `lean` kernel is part of an inner loop. It is compiled into its callers and counts no references to arrays, which
+    can cost more than its work, so it can neither make nor return one.
+    """
+    options |= {"_nrt": not lean, "forceinline": lean}
 
     def decorate(function: Function) -> Function:
         compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)

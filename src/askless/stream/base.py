@@ -18,7 +18,7 @@ from askless.stream.budget import Budget
 from askless.stream.classes import Classes
 from askless.stream.decision import Decision
 from askless.stream.loop import CONFIDENT, REASONS, decide_row
-from askless.stream.model import Floats, Indices, Marks, new_marks
+from askless.stream.model import Floats, Indices, Marks, blank, new_marks
 from askless.stream.quota import Quota
 from askless.stream.rows import one_row
 from askless.stream.rules import RULE
@@ -89,8 +89,8 @@ class Sampler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         budgeted = self.budget is not None or self.quota is not None
         self.budget_ = Budget(self.budget, horizon, self.quota, self.random_state, early=self._selective)
         self._rule = np.array([(self._kind, parameter, budgeted, bool(self.fit_intercept), prior)], RULE)
-        self._table = np.zeros((n_features + 1, 1 + (len(classes.labels) if len(classes.labels) > 2 else 1)))
-        self._table[:, 0] = prior
+        self._table = np.empty((n_features + 1, 1 + (len(classes.labels) if len(classes.labels) > 2 else 1)))
+        blank(self._table, float(prior))
         self._cov = np.diag(self._table[:, 0]) if full else np.empty((0, 0))
         self._marks = new_marks(int(n_features))
         self._classes = classes
@@ -127,7 +127,10 @@ class Sampler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _checked(self, X: Any, y: Any = "no_validation", *, reset: bool = False, finite: bool = False) -> Any:
         """scikit-learn's checks, but by default for finite values, which the kernels test as they read them."""
         rows.check_structure(X)
-        return validate_data(self, X, y, reset=reset, accept_sparse="csr", ensure_all_finite=finite)
+        ready = not finite and rows.is_ready(X) and _is_plain(y, X.shape[0])
+        return validate_data(
+            self, X, y, reset=reset, skip_check_array=ready, accept_sparse="csr", ensure_all_finite=finite
+        )
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """One pass in row order from a blank model. Only the labels that it asks for, `queried_`, affect it."""
@@ -245,6 +248,10 @@ class Sampler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         return cls.from_state(*storage.read_archive(path, "sampler"))
+
+
+def _is_plain(y: Any, count: int) -> bool:
+    return type(y) is np.ndarray and y.shape == (count,) and y.dtype.kind in "biu"
 
 
 def _encode(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:

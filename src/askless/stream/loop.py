@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askless.compiled import kernel, uniform
+from askless.machine import borrowed, prefetch
 from askless.stream import rules
 from askless.stream.budget import admit
-from askless.stream.machine import borrowed, prefetch
 from askless.stream.model import Floats, Indices, Marks, add_row, lead, measure
 from askless.stream.quota import Ledger
 
@@ -22,7 +22,7 @@ UNFAMILIAR, AMBIGUOUS, SPOT_CHECK, CONFIDENT, OVER_BUDGET, EMPTY = range(6)
 """The first three are reasons to ask, and the others reasons not to."""
 
 
-@kernel()
+@kernel(lean=True)
 def _best(scores: Floats) -> tuple[int, float]:
     """The predicted class and the margin m, which for two classes is signed."""
     if len(scores) == 1:
@@ -34,7 +34,7 @@ def _best(scores: Floats) -> tuple[int, float]:
     return best, lead(scores, best)
 
 
-@kernel()
+@kernel(lean=True)
 def _decide(rule: rules.Rule, ledger: Ledger, m: float, r: float, time: float) -> tuple[float, int]:
     """Flip the coin for the next row. Returns the chance of asking, and the reason for what came out."""
     if rule.budgeted:
@@ -99,7 +99,7 @@ def learn_row(
     _learn(rule[0], table, cov, indices, values, scores, r, scale, code)
 
 
-@kernel()
+@kernel(lean=True)
 def run_rows(
     rule: Records,
     ledger: Records,
@@ -121,7 +121,7 @@ def run_rows(
         columns, x = indices[indptr[i] : indptr[i + 1]], values[indptr[i] : indptr[i + 1]]
         if len(table) > _CACHED and len(scores) == 1:
             for column in indices[indptr[i + 1] : indptr[min(i + 2, len(indptr) - 1)]]:
-                prefetch(table, column)
+                prefetch(table, 2 * column)
         r, scale = measure(table, cov, marks, rule[0].bias, columns, x, scores)
         queried[i] = _decide(rule[0], ledger[0], _best(scores)[1], r, time)[1] < CONFIDENT
         if queried[i]:

@@ -8,25 +8,35 @@ A row is its `indices` and `values`, in any order, with repeats to be summed. No
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from askless.compiled import kernel, uniform
 from askless.errors import InputError
+from askless.machine import LANES, load, load_pairs, prefetch, spread, survey, total
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int32]
 Marks = NDArray[np.uint16]
-Sums = tuple[float, float, float]
 
-_UNFIT = 0.0, 0.0, -1.0
+_AHEAD = np.uint64(768)
 
 
 def new_marks(n_features: int) -> Marks:
-    """Scratch space for `_sums_if_distinct`: a power of two of slots, then the stamp last used."""
+    """Scratch space for `_has_repeats`: a power of two of slots, then the stamp last used."""
     return np.zeros(2 ** min(n_features.bit_length(), 20) + 1, np.uint16)
+
+
+@kernel()
+def blank(table: Floats, prior: float) -> None:
+    """Set every variance to `prior` and every weight to 0."""
+    if table.shape[1] == 2:  # One store for both, which the compiler can widen.
+        table.ravel().view(np.complex128).fill(prior)
+        return
+    for j in range(len(table)):
+        for k in range(table.shape[1]):
+            table[j, k] = 0.0 if k else prior
 
 
 @kernel()
@@ -100,7 +110,7 @@ def _project(table: Floats, cov: Floats, columns: Indices, x: Floats, scores: Fl
     return g, max(r, 0.0)
 
 
-@kernel()
+@kernel(lean=True)
 def lead(scores: Floats, code: int) -> float:
     """The margin in favour of one class: y m for two classes, and for more, half its lead over the best other."""
     if len(scores) == 1:
@@ -114,46 +124,51 @@ def lead(scores: Floats, code: int) -> float:
     return (own - other) / 2
 
 
-@kernel(inline="always")
-def _plus(sums: Sums, pairs: Floats, j: Any, value: float) -> Sums:
-    at, square = np.uint64(j) * np.uint64(2), value * value
-    return sums[0] + pairs[at + np.uint64(1)] * value, sums[1] + pairs[at] * square, sums[2] + square
+@kernel(lean=True)
+def sums(table: Floats, indices: Indices, values: Floats) -> tuple[float, float, float, bool]:
+    """w·x, x·Sx and x·x for two classes and a diagonal S, in one pass over the row as it is, and whether its indices
+    ascend. x·x is -1 if one of them is out of range."""
+    n, end, previous, ascending = min(len(indices), len(values)), len(table) - 1, np.int32(-1), True
+    margins = variances = lengths = spread(0.0)
+    for block in range(n // LANES):
+        at = np.uint64(block * LANES)
+        # The rows that follow lie next in memory, and the processor does not fetch them early enough by itself.
+        prefetch(indices, at + _AHEAD)
+        prefetch(values, at + _AHEAD)
+        inside, rising = survey(indices, at, previous, end)
+        if not inside:
+            return 0.0, 0.0, -1.0, False
+        (variance, weight), x = load_pairs(table, indices, at), load(values, at)
+        margins, variances, lengths = margins + weight * x, variances + variance * (x * x), lengths + x * x
+        previous, ascending = indices[at + np.uint64(LANES - 1)], ascending & rising
+    m, r, squares = total(margins), total(variances), total(lengths)
+    for i in range(n - n % LANES, n):
+        j, value = indices[np.uint64(i)], values[np.uint64(i)]
+        if not 0 <= j < end:
+            return 0.0, 0.0, -1.0, False
+        m, r = m + table[np.uint32(j), 1] * value, r + table[np.uint32(j), 0] * (value * value)
+        squares, previous, ascending = squares + value * value, j, ascending & (previous < j)
+    return m, r, squares, ascending
 
 
 @kernel()
-def _sums_if_ascending(table: Floats, indices: Indices, values: Floats) -> Sums:
-    """w·x, x·Sx and x·x for two classes and a diagonal S, in one pass over the row as it is; or `_UNFIT`."""
-    n, pairs, end, previous = min(len(indices), len(values)), table.ravel(), len(table) - 1, -1
-    even = odd = 0.0, 0.0, 0.0
-    for i in range(n // 2):  # Two at a time, so that no addition waits for the last and the checks come free.
-        j, k = indices[2 * i], indices[2 * i + 1]
-        if not previous < j < k < end:
-            return _UNFIT
-        even, odd, previous = _plus(even, pairs, j, values[2 * i]), _plus(odd, pairs, k, values[2 * i + 1]), k
-    if n % 2:
-        if not previous < indices[n - 1] < end:
-            return _UNFIT
-        even = _plus(even, pairs, indices[n - 1], values[n - 1])
-    return even[0] + odd[0], even[1] + odd[1], even[2] + odd[2]
+def _has_repeats(marks: Marks, indices: Indices) -> bool:
+    """For a row in any order, as some vectorisers leave them. Each index stamps a slot, to show repeats.
 
-
-@kernel()
-def _sums_if_distinct(table: Floats, marks: Marks, indices: Indices, values: Floats) -> Sums:
-    """The same for a row in any order, as some vectorisers leave them. Each index stamps a slot, to show repeats."""
-    sums, pairs, end = (0.0, 0.0, 0.0), table.ravel(), np.uint64(len(table) - 1)
+    A caller that knows there are none passes no marks.
+    """
+    if len(marks) == 0:
+        return False
     marks[-1] += 1
-    stamp, mask, suspect = marks[-1], np.uint64(len(marks) - 2), False
-    for i in range(min(len(indices), len(values))):
-        j = np.uint64(indices[i])
-        if j >= end:
-            return _UNFIT
-        suspect |= marks[j & mask] == stamp  # A repeat, or else a shared slot or a stamp from long ago.
-        marks[j & mask] = stamp
-        sums = _plus(sums, pairs, j, values[i])
-    return _UNFIT if suspect and _first_places(indices)[1] else sums
+    stamp, mask, suspect = marks[-1], np.uint32(len(marks) - 2), False
+    for index in indices:
+        slot = np.uint32(index) & mask
+        suspect |= marks[slot] == stamp  # A repeat, or else a shared slot or a stamp from long ago.
+        marks[slot] = stamp
+    return suspect and _first_places(indices)[1]
 
 
-@kernel()
+@kernel(lean=True)
 def measure(
     table: Floats, cov: Floats, marks: Marks, bias: float, indices: Indices, values: Floats, scores: Floats
 ) -> tuple[float, float]:
@@ -162,17 +177,20 @@ def measure(
     The scale takes the row, just as it is, to length 1. It is 0 if the row has to go through `unit_row`.
     """
     if len(cov) == 0 and len(scores) == 1:
-        m, r, squares = _sums_if_ascending(table, indices, values)
-        if squares < 0:
-            m, r, squares = _sums_if_distinct(table, marks, indices, values)
-        if squares >= 0 and 1e-200 < squares + bias < 1e200:
+        m, r, squares, ascending = sums(table, indices, values)
+        if squares >= 0 and 1e-200 < squares + bias < 1e200 and (ascending or not _has_repeats(marks, indices)):
             m, r, squares = m + table[-1, 1] * bias, r + table[-1, 0] * bias, squares + bias
             scale = 1 / math.sqrt(squares)
             scores[0] = m * scale
             return r / squares, scale
+    return _measure_any(table, cov, bias, indices, values, scores), 0.0
+
+
+@kernel()
+def _measure_any(table: Floats, cov: Floats, bias: float, indices: Indices, values: Floats, scores: Floats) -> float:
     columns, x = unit_row(len(table) - 1, bias, indices, values)
     r = _project(table, cov, columns, x, scores)[1]
-    return r if len(x) else -1.0, 0.0
+    return r if len(x) else -1.0
 
 
 @kernel()

@@ -52,6 +52,14 @@ def _narrow(indices: NDArray[Any]) -> Indices:
     return np.minimum(indices.astype(np.uint64), MOST_FEATURES).astype(np.int32)
 
 
+def is_ready(X: Any) -> bool:
+    """Whether this is a CSR matrix, with rows and columns, that the kernels can read as it is."""
+    if not isinstance(X, _CSR) or X.ndim != 2 or 0 in X.shape:
+        return False
+    indices, values = X.indices, X.data
+    return bool(indices.dtype == _INT32 and values.dtype == _FLOAT64 and indices.flags.carray and values.flags.carray)
+
+
 def blocks(X: Any) -> Iterator[tuple[slice, NDArray[np.int64], Indices, Floats]]:
     """Runs of rows of a checked array or CSR matrix: which rows, and their pointers, indices and values."""
     n, d = X.shape
@@ -62,9 +70,8 @@ def blocks(X: Any) -> Iterator[tuple[slice, NDArray[np.int64], Indices, Floats]]
             part = np.require(X[start : start + step], np.float64, ["C", "ALIGNED", "WRITEABLE", "ENSUREARRAY"])
             yield slice(start, start + step), pointers[: len(part) + 1], columns, part.ravel()
         return
-    ready = X.indices.dtype == _INT32 and X.data.dtype == _FLOAT64 and X.indices.flags.carray and X.data.flags.carray
     ends, start = X.indptr.astype(np.int64), 0
-    if ready:
+    if is_ready(X):
         yield slice(None), ends, X.indices, X.data
         return
     while start < n:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from askless.compiled import kernel
 from askless.features.numbers import centre_and_unit, quantiles
 from askless.features.online.rows import BUCKETS, CATEGORIES, GIVEN, NUMBERS, Codes, Rows, Values, stored
+from askless.machine import squared_length
 
 _RECENT = 2048
 """Numbers are scaled by their values in this many of the latest items."""
@@ -36,7 +37,7 @@ Layout = tuple[NDArray[np.int32], Floats, NDArray[np.int32], NDArray[np.int32], 
 """Document frequencies and their total; scales; the feature of each scale's entry; of each category; of word 0."""
 
 
-@kernel()
+@kernel(lean=True)
 def observe(frequency: NDArray[np.int32], recent: Values, position: int, codes: Codes, values: Values) -> None:
     """Count one item's words, and note its numbers."""
     latest = recent[position % _RECENT]
@@ -59,23 +60,33 @@ def _rough_log(number: float) -> float:
     return float(np.float32(number).view(np.int32) - (127 << 23)) * (math.log(2) / (1 << 23))
 
 
-@kernel()
+@kernel(lean=True)
+def _weigh_words(
+    frequency: NDArray[np.int32], first_word: int, codes: Codes, counts: Values, features: Codes, weights: Floats
+) -> None:
+    """TF-IDF, in separate loops without branches, which the compiler turns into vector code."""
+    documents = _rough_log(frequency[BUCKETS] + 1)
+    for at in range(len(codes)):
+        features[at] = frequency[uint32(codes[at]) % uint32(BUCKETS)]
+    for at in range(len(codes)):
+        weights[at] = (1 + _rough_log(counts[at])) * (1 + max(documents - _rough_log(features[at] + 1), 0.0))
+        features[at] = first_word + uint32(codes[at]) % uint32(BUCKETS)
+    scale = _TEXT_LENGTH / math.sqrt(squared_length(weights))
+    for at in range(len(codes)):
+        weights[at] *= scale
+
+
+@kernel(lean=True)
 def expand(layout: Layout, codes: Codes, values: Values, features: Codes, weights: Floats) -> int:
     """Write one row's features and return their count, which is at most `FEATURES_A_CODE` for each code."""
     frequency, scales, places, levels, first_word = layout
-    count, documents, square = uint32(0), _rough_log(frequency[BUCKETS] + 1), 0.0
+    words = 0
     for at in range(len(codes) if first_word else 0):
-        code = uint32(codes[at])
-        if code < GIVEN:
-            weight = (1 + _rough_log(values[at])) * (1 + max(documents - _rough_log(frequency[code] + 1), 0.0))
-            features[count], weights[count] = first_word + code, weight
-            square += weight * weight
-            count += uint32(1)
-    scale = _TEXT_LENGTH / math.sqrt(square)
-    for at in range(count):
-        weights[at] *= scale
+        words += codes[at] < GIVEN
+    others, count = len(codes) - words, uint32(words)
+    _weigh_words(frequency, first_word, codes[others:], values[others:], features, weights[:words])
 
-    for at in range(len(codes) if count < len(codes) else 0):
+    for at in range(others):
         code = uint32(codes[at])
         if GIVEN <= code < CATEGORIES and first_word:
             features[count], weights[count] = first_word + code - GIVEN, _TEXT_LENGTH * values[at]

@@ -18,7 +18,7 @@ Row = tuple[Codes, Values]
 
 
 class Rows(NamedTuple):
-    """Row `i` is `codes[ends[i] : ends[i + 1]]`, and the same run of `values`."""
+    """Row `i` is `codes[ends[i] : ends[i + 1]]`, and the same run of `values`. A row's words come last."""
 
     values: Values
     codes: Codes

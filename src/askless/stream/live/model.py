@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from askless.compiled import kernel
 from askless.features.online import OnlineFeaturizer, Rows, Schema
 from askless.features.online.featurizer import FEATURES_A_CODE, Layout, expand, observe
-from askless.features.online.rows import Codes, Row, Values
+from askless.features.online.rows import GIVEN, Codes, Row, Values
+from askless.machine import borrowed
 from askless.stream import loop, rules
 from askless.stream.budget import Budget, admit
 from askless.stream.live.refit import refit, refit_table
-from askless.stream.machine import borrowed
 from askless.stream.model import Floats, Marks, add_row, lead, measure, new_marks
 
 _WIDEST_FULL = 640
@@ -69,8 +69,9 @@ def _advance(
             decision.reason, decision.margin, decision.chance = loop.EMPTY, scores[0] * (len(scores) == 1), 0.0
             continue
         n = expand(layout, codes[entries], values[entries], features, weights)
+        only_words = codes[ends[i]] < GIVEN  # Those never repeat.
         code, m, _, chance, reason, _ = loop.decide_row(
-            rule, ledger, table, cov, marks, features[:n], weights[:n], times[i]
+            rule, ledger, table, cov, marks[:0] if only_words else marks, features[:n], weights[:n], times[i]
         )
         decision.prediction, decision.reason, decision.margin, decision.chance = code, reason, m, chance
         if pause and reason < loop.CONFIDENT:

@@ -12,8 +12,9 @@ from numpy import uint32
 from numpy.typing import NDArray
 
 from askless.compiled import kernel, uniform
+from askless.machine import squared_length
 from askless.stream.loop import measure_rows
-from askless.stream.model import Floats, Indices, new_marks
+from askless.stream.model import Floats, Indices, blank, new_marks, sums
 
 _MOST_PASSES = 30
 _CLOSE_ENOUGH = 0.02
@@ -79,21 +80,23 @@ def refit(
     second spreads the weight over features that say the same, which holds up better when new items differ from old.
     """
     rows, last = len(classes), len(table) - 1
-    table.fill(0.0)
     cov.fill(0.0)
     bias = np.empty(rows)
     for i in range(rows):
         x = values[starts[i] : starts[i + 1]]
-        bias[i] = 1 / math.sqrt(1 + _square(x))
+        bias[i] = 1 / math.sqrt(1 + squared_length(x))
         for at in range(len(x)):
             x[at] *= bias[i]
-            j = uint32(features[starts[i] + at])
-            table[j, 0] += weights[i] * x[at] ** 2
-            table[j, 1] += weights[i] * x[at]
-    total = max(weights.sum(), 1e-300)
-    for k in range(len(table)):
-        penalty = dropout * max(table[k, 0] - table[k, 1] ** 2 / total, 0.0) if dropout else 0.0
-        table[k, 0], table[k, 1] = prior / (1 + prior * penalty) if penalty else prior, 0.0
+    blank(table, 0.0 if dropout else prior)
+    if dropout:
+        for i in range(rows):
+            for at in range(starts[i], starts[i + 1]):
+                table[uint32(features[at]), 0] += weights[i] * values[at] ** 2
+                table[uint32(features[at]), 1] += weights[i] * values[at]
+        total = max(weights.sum(), 1e-300)
+        for k in range(len(table)):
+            penalty = dropout * max(table[k, 0] - table[k, 1] ** 2 / total, 0.0)
+            table[k, 0], table[k, 1] = prior / (1 + prior * penalty), 0.0
 
     duals = _descend(table, starts, features, values, bias, classes, weights)
 
@@ -133,14 +136,6 @@ def _invert(matrix: Floats) -> None:
 
 
 @kernel()
-def _square(x: Floats) -> float:
-    total = 0.0
-    for value in x:
-        total += value * value
-    return total
-
-
-@kernel()
 def _descend(
     table: Floats,
     starts: NDArray[np.int64],
@@ -161,7 +156,10 @@ def _descend(
             for k in range(outputs):
                 y = 1.0 if classes[i] == (k if outputs > 1 else 1) else -1.0
                 m, r = table[last, k + 1] * bias[i], table[last, 0] * bias[i] ** 2
-                for at in range(len(x)):
+                if outputs == 1:
+                    margin, variance, _, _ = sums(table, columns, x)
+                    m, r = m + margin, r + variance
+                for at in range(len(x) if outputs > 1 else 0):
                     m += table[uint32(columns[at]), k + 1] * x[at]
                     r += table[uint32(columns[at]), 0] * x[at] ** 2
                 curvature = r + 1 / weights[i]

@@ -1,0 +1,44 @@
+"""Work spread over the cores, for compiled code that lets go of the GIL."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import polars as pl
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def in_order(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    """Each job's result in turn, worked out only a little ahead of the caller, which bounds the memory.
+
+    The caller has a core to itself. When its next result is not ready, it takes a waiting job instead of sleeping.
+    """
+    # Polars' own count respects CPU quotas, and POLARS_MAX_THREADS.
+    helpers = min(pl.thread_pool_size(), len(jobs)) - 1
+    if helpers < 1:
+        yield from map(work, jobs)
+        return
+    pool = ThreadPoolExecutor(helpers)
+    futures: deque[Future[Result]] = deque()
+    try:
+        for first in range(len(jobs)):
+            futures.extend(pool.submit(work, job) for job in jobs[first + len(futures) : first + 4 * helpers + 2])
+            for at in range(len(futures)):
+                if not futures[0].done() and futures[at].cancel():
+                    futures[at] = _now(work, jobs[first + at])
+            yield futures.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _now(work: Callable[[Job], Result], job: Job) -> Future[Result]:
+    """A failure waits its turn like any result, so that the first one is always the one reported."""
+    future: Future[Result] = Future()
+    try:
+        future.set_result(work(job))
+    except Exception as error:
+        future.set_exception(error)
+    return future
