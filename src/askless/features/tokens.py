@@ -23,6 +23,10 @@ MOST_TOKENS_A_BYTE = 5
 Bytes = NDArray[np.uint8]
 Hashes = NDArray[np.uint64]
 Table = NDArray[np.uint32]
+State = tuple[uint64, uint64, uint64, uint64, uint64]
+"""The count of tokens, the word so far and its start, and the length and start of the latest run of digits."""
+
+_LINES = 256 + SHORT_POINTS
 
 
 @kernel()
@@ -32,14 +36,18 @@ def _is_digit(piece: uint64) -> bool:
 
 @kernel()
 def shortcuts(starts: Table, pieces: Table) -> Hashes:
-    """The hash of a plain letter, 0 for a gap, or `SLOW`: for each byte, then for each two-byte character."""
-    table = np.full(256 + SHORT_POINTS, SLOW)
+    """For each byte, then for each two-byte character: the hash of a plain letter, 0 for a gap, or `SLOW`.
+
+    Two more runs of `_LINES` follow, with masks: all ones for a letter or digit, and all ones for a digit.
+    """
+    table = np.full((3, _LINES), SLOW)
     for point in range(SHORT_POINTS):
-        piece, at = uint64(pieces[starts[point]]), point if point < 128 else 256 + point
-        if piece and not pieces[starts[point] + 1] and not _is_digit(piece):
-            kind = piece >> uint64(KIND_SHIFT)
-            table[at] = mix(piece) if kind == LETTER else uint64(0) if kind == GAP else SLOW
-    return table
+        piece, line = uint64(pieces[starts[point]]), table[:, point if point < 128 else 256 + point]
+        kind = piece >> uint64(KIND_SHIFT)
+        if kind in (LETTER, GAP) and not pieces[starts[point] + 1]:
+            line[1], line[2] = uint64(0) - uint64(kind == LETTER), uint64(0) - uint64(_is_digit(piece))
+            line[0] = mix(piece) & line[1]
+    return table.ravel()
 
 
 @kernel()
@@ -72,6 +80,35 @@ def _emit(
 
 
 @kernel()
+def _emit_length(
+    digits: uint64, start: uint64, stop: uint64, count: uint64, tokens: Hashes, spans: NDArray[np.uint64] | None
+) -> uint64:
+    """The token for a long run of digits, in place of the one for the run as it was a digit ago."""
+    return _emit(mix(digits), start, stop, count - uint64(digits > LONG_NUMBER), tokens, spans)
+
+
+@kernel(lean=True)
+def _step(
+    state: State,
+    table: Hashes,
+    line: uint64,
+    at: uint64,
+    after: uint64,
+    tokens: Hashes,
+    spans: NDArray[np.uint64] | None,
+) -> State:
+    """Take in a character that has a shortcut."""
+    count, word, word_start, digits, digits_start = state
+    letter, inside, digit = table[line], table[line + uint64(_LINES)], table[line + uint64(2 * _LINES)]
+    count = _emit(word & ~inside, word_start, at, count, tokens, spans)
+    word, word_start = _extend(word, letter) & inside, word_start if word else at
+    digits, digits_start = (digits + uint64(1)) & digit, digits_start if digits else at
+    if digits >= LONG_NUMBER:
+        count = _emit_length(digits, digits_start, after, count, tokens, spans)
+    return count, word, word_start, digits, digits_start
+
+
+@kernel()
 def scan(
     text: Bytes,
     at: uint64,
@@ -90,22 +127,19 @@ def scan(
     count, word, word_start = zero, zero, at
     # In a script without spaces: the character being read, with its marks, and the one before it.
     sign, sign_start, previous, previous_start = zero, at, zero, at
-    # The latest run of digits: its length, its start, and the word and the count of tokens as it left them.
-    digits, digits_start, after_digits = zero, at, (one, zero)
+    digits, digits_start = zero, at
     while True:
-        while at < end and sign == 0:
-            byte, size = uint64(text[at]), one
-            letter = table[byte]
-            if letter == SLOW and byte >> uint64(5) == 0b110 and at + one < end:
-                point = (byte & uint64(0x1F)) << uint64(6) | uint64(text[at + one]) & uint64(0x3F)
-                letter, size = table[point + uint64(256)], uint64(2)
-            if letter == SLOW:
+        state = count, word, word_start, digits, digits_start
+        while sign == 0:
+            while at < end and table[text[at]] != SLOW:
+                state, at = _step(state, table, uint64(text[at]), at, at + one, tokens, spans), at + one
+            if at + one >= end or text[at] >> 5 != 0b110:
                 break
-            inside = zero - uint64(letter != 0)
-            count = _emit(word & ~inside, word_start, at, count, tokens, spans)
-            word = _extend(word, letter) & inside
-            at += size
-            word_start = word_start if inside else at
+            line = (uint64(text[at] & 0x1F) << uint64(6) | uint64(text[at + one] & 0x3F)) + uint64(256)
+            if table[line] == SLOW:
+                break
+            state, at = _step(state, table, line, at, at + uint64(2), tokens, spans), at + uint64(2)
+        count, word, word_start, digits, digits_start = state
         # The end of the document reads as one more space.
         point, after = _decode(text, at, end) if at < end else (uint64(32), end)
         position = uint64(starts[point])
@@ -115,6 +149,7 @@ def scan(
             piece = uint64(pieces[position])
             position += one
             kind, letter = piece >> uint64(KIND_SHIFT), mix(piece)
+            digits, digits_start = digits + one if _is_digit(piece) else zero, digits_start if digits else at
             if kind == MARK:
                 # Added without a shift, so that the order of two accents on one letter makes no difference.
                 sign += letter if sign else zero
@@ -127,13 +162,9 @@ def scan(
             sign, sign_start = letter if kind == UNSPACED else zero, at
             if kind == LETTER:
                 word_start = word_start if word else at
-                before, word = (word, count), _extend(word, letter)
-                if _is_digit(piece):
-                    digits, digits_start = (digits + one, digits_start) if before == after_digits else (one, at)
-                    if digits >= LONG_NUMBER:
-                        count -= uint64(digits > LONG_NUMBER)
-                        count = _emit(mix(digits), digits_start, after, count, tokens, spans)
-                    after_digits = word, count
+                word = _extend(word, letter)
+                if digits >= LONG_NUMBER:
+                    count = _emit_length(digits, digits_start, after, count, tokens, spans)
                 continue
             count = _emit(word, word_start, at, count, tokens, spans)
             word, word_start = zero, after

@@ -1,8 +1,6 @@
 """Columns of text to hashed word counts, on every core."""
 
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
 from typing import TypeVar
@@ -14,6 +12,7 @@ from scipy import sparse
 
 from askless.features import tokens
 from askless.features.alphabet import ALPHABET
+from askless.threads import in_order
 
 Result = TypeVar("Result")
 Counts = tuple[NDArray[np.float32], NDArray[np.int32], NDArray[np.int64]]
@@ -39,7 +38,7 @@ def count_bytes(text: bytes, offsets: NDArray[np.int64], bits: int) -> Counts:
 def map_counts(texts: pl.Series, bits: int, finish: Callable[[Counts], Result]) -> Iterator[Result]:
     """Count words a chunk of rows at a time, and give each chunk to `finish` while it is still in the cache.
 
-    Results come in row order. Threads run only a little ahead of the caller, which bounds the memory.
+    Results come in row order.
     """
     if len(texts) == 1:  # Polars' queries would cost many times as much as the counting.
         text = (texts[0] or "").encode()
@@ -49,22 +48,12 @@ def map_counts(texts: pl.Series, bits: int, finish: Callable[[Counts], Result]) 
     np.cumsum(texts.str.len_bytes().fill_null(0).to_numpy(), out=offsets[1:])
     cuts = np.unique([0, *np.searchsorted(offsets, np.arange(_CHUNK_BYTES, offsets[-1], _CHUNK_BYTES)), len(texts)])
 
-    def work(first: int, last: int) -> Result:
+    def work(span: tuple[int, int]) -> Result:
+        first, last = span
         joined = texts.slice(first, last - first).str.join("").cast(pl.Binary).item()
         return finish(count_bytes(joined, offsets[first : last + 1] - offsets[first], bits))
 
-    # Polars' own count respects CPU quotas, and POLARS_MAX_THREADS.
-    threads = min(pl.thread_pool_size(), len(cuts) - 1)
-    if threads <= 1:
-        yield from (work(first, last) for first, last in pairwise(cuts.tolist()))
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[Result]] = deque()
-        for first, last in pairwise(cuts.tolist()):
-            running.append(pool.submit(work, first, last))
-            if len(running) > 2 * threads:
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
+    yield from in_order(work, list(pairwise(cuts.tolist())))
 
 
 def stack_counts(chunks: list[Counts], width: int) -> sparse.csr_array:
