@@ -3,13 +3,18 @@
 import json
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
+
+from askless.threads import in_order
+
+Result = TypeVar("Result")
 
 BLANKS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "(null)", "\\n", "(blank)"})
 """No value, in any column."""
@@ -23,6 +28,10 @@ PLACEHOLDERS = BLANKS | {
 FEW = 24
 """Up to this many cells, a Python loop is quicker than a Polars query."""
 
+_WORTH_THREADS = 30_000
+"""In shorter columns the time goes to Python, where threads only get in each other's way."""
+
+_JOINED = 50_000
 _WHOLE = re.compile(r"(-?[0-9]+)\.0+")
 
 
@@ -87,18 +96,36 @@ def map_distinct(cells: pl.Series, function: Callable[[str], Any], dtype: type[p
     if distinct.is_empty():
         return cells.cast(dtype)
     results = pl.Series([function(cell) for cell in distinct.to_list()], dtype=dtype)
-    return cells.replace_strict(distinct, results, default=None, return_dtype=dtype)
+    if dtype is pl.String and results.equals(distinct):
+        return cells
+    return results.gather(cells.cast(pl.Enum(distinct)).to_physical()).alias(cells.name)
+
+
+def holds(cells: pl.Series, characters: str) -> bool:
+    """Whether any cell has one of these characters. Searching them end to end is quicker than one by one."""
+    texts = (cells.slice(first, _JOINED).str.join("")[0] for first in range(0, len(cells), _JOINED))
+    return any(character in text for text in texts for character in characters)
+
+
+def each_column(work: Callable[[pl.Series], Result], columns: Sequence[pl.Series]) -> list[Result]:
+    """`work` for each column, on every core if they are long."""
+    return list(in_order(work, columns) if columns and len(columns[0]) >= _WORTH_THREADS else map(work, columns))
 
 
 def spread_sample(series: pl.Series, most: int) -> pl.Series:
     """Filled cells from all over a column, in order, the same ones every time."""
-    series = series.drop_nulls()
+    series = series.drop_nulls() if series.has_nulls() else series
     if len(series) <= most:
         return series
-    # One from each stretch, at an offset that follows the golden ratio, so that no period in the rows is favoured.
-    stretch = np.arange(most)
-    edges = np.arange(most + 1) * len(series) // most
-    return series.gather(edges[:-1] + (stretch * 0.6180339887 % 1 * np.diff(edges)).astype(np.int64))
+    return series.gather(_spread(len(series), most))
+
+
+@lru_cache(16)
+def _spread(length: int, count: int) -> pl.Series:
+    """One from each stretch, at an offset that follows the golden ratio, so that no period in the rows is favoured."""
+    edges = np.arange(count + 1) * length // count
+    places = edges[:-1] + (np.arange(count) * 0.6180339887 % 1 * np.diff(edges)).astype(np.int64)
+    return pl.Series(places, dtype=pl.get_index_type())
 
 
 def shown(cell: object) -> str:

@@ -8,7 +8,18 @@ from typing import Any, Literal, Self, get_args
 
 import polars as pl
 
-from askless.data.cells import FEW, PLACEHOLDERS, as_text, category, cell_text, fold, map_distinct, shown
+from askless.data.cells import (
+    FEW,
+    PLACEHOLDERS,
+    as_text,
+    category,
+    cell_text,
+    each_column,
+    fold,
+    holds,
+    map_distinct,
+    shown,
+)
 from askless.data.frames import SPARSE, find_column, flatten_item, match_name
 from askless.data.numbers import parse_numbers
 from askless.data.spelling import READERS, SPELLINGS, Readings, ambiguity
@@ -53,9 +64,15 @@ class Column:
 
     def values(self, frame: pl.DataFrame) -> pl.Series:
         """This column of `frame` as Float64 numbers, Datetime dates, folded categories or text. Missing is null."""
+        return self.read(self.find(frame))
+
+    def find(self, frame: pl.DataFrame) -> pl.Series:
+        """This column of `frame` as it stands, under this name."""
         series: pl.Series | None = frame.get_column(self.name, default=None)
-        if series is None:
-            series = frame[find_column(frame, self.name)].alias(self.name)
+        return frame[find_column(frame, self.name)].alias(self.name) if series is None else series
+
+    def read(self, series: pl.Series) -> pl.Series:
+        """`values`, for cells that have been found."""
         if self.role == "sparse":
             if series.dtype != SPARSE:
                 raise InputError(f"Column {self.name!r} must hold sparse features, as read from an svmlight file.")
@@ -118,25 +135,25 @@ def read_measures(series: pl.Series, role: str, known: str | None) -> tuple[pl.S
     """
     spelling, strays = None, pl.Series(dtype=pl.String)
     if role == "number" and (series.dtype.is_numeric() or series.dtype == pl.Boolean):
-        values = series.cast(pl.Float64).fill_nan(None)
+        values = series.cast(pl.Float64)
     elif role == "date" and series.dtype in (pl.Date, pl.Datetime):
         values = (series.cast(pl.Datetime("us")).dt.epoch("us") // 10**6 * 10**6).cast(pl.Datetime("us"))
     else:
         cells = as_text(series)
         values = cells.cast(pl.Float64, strict=False) if role == "number" and known != "," else cells.clear(len(cells))
-        if values.dtype == pl.Float64 and values.null_count() == cells.null_count():
-            values = values.fill_nan(None)
-        else:
+        if values.dtype != pl.Float64 or values.null_count() > cells.null_count():
             values, spelling = _read_spelt(cells, role, known)
             unread = cells.filter(values.is_null()).drop_nulls()
             strays = unread.filter(map_distinct(unread, lambda cell: fold(cell) not in PLACEHOLDERS, pl.Boolean))
-    if role == "number" and (infinite := values.is_infinite()).any():
-        raise _infinite(series.name, f" in row {infinite.arg_true()[0] + 1:,}")
+    if role == "number" and not math.isfinite(values.sum()):
+        if (infinite := values.is_infinite()).any():
+            raise _infinite(series.name, f" in row {infinite.arg_true()[0] + 1:,}")
+        values = values.fill_nan(None)
     return values.alias(series.name), spelling, strays
 
 
 def _read_spelt(cells: pl.Series, role: str, known: str | None) -> tuple[pl.Series, str | None]:
-    if role == "number" and known != "," and not cells.str.contains("[,，]").any():
+    if role == "number" and known != "," and not holds(cells, ",，"):
         values = parse_numbers(cells, ".")
         if not cells.filter(values.is_null()).str.contains(r"[0-9]\.[0-9]{3}\.").any():
             return values, None
@@ -167,7 +184,9 @@ def _infinite(column: str, place: str) -> InputError:
 
 def clean(columns: Iterable[Column], frame: pl.DataFrame) -> pl.DataFrame:
     """The clean values of every column that a model sees."""
-    return pl.DataFrame({column.name: column.values(frame) for column in columns if column.used})
+    used = {column.name: column for column in columns if column.used}
+    found = [column.find(frame) for column in used.values()]
+    return pl.DataFrame(dict(zip(used, each_column(lambda cells: used[cells.name].read(cells), found), strict=True)))
 
 
 def clean_item(columns: Iterable[Column], item: Mapping[str, Any]) -> dict[str, Any]:

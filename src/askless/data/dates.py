@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from askless.data.cells import fold, map_distinct
+from askless.data.cells import fold, holds, map_distinct
 
 _TIME = r"(?:T|,? +(?:at +)?)([0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?)(?:[.,][0-9]+)?([ A-Za-z0-9:.+\u202f-]{0,16})$"
 _CLOCK = re.compile(r"(\d+):(\d+)(?::(\d+))? ?(?:([ap])\.?m\.?)? ?(?:z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?")
@@ -101,25 +101,28 @@ def date_readings(cell: str) -> tuple[datetime | None, datetime | None]:
 def parse_dates(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     """`date_readings` for a whole column."""
     days, clocks = _split(cells)
-    elapsed = (map_distinct(clocks, _seconds, pl.Int64) * 1_000_000).cast(pl.Duration("us"))
-    first, second = (_days(days, order).cast(pl.Datetime("us")) + elapsed for order in (0, 1))
+    first, second = (_days(days, order).cast(pl.Datetime("us")) for order in (0, 1))
+    if clocks is not None:
+        elapsed = (map_distinct(clocks, _seconds, pl.Int64) * 1_000_000).cast(pl.Duration("us"))
+        first, second = first + elapsed, second + elapsed
     return first, second
 
 
 def with_iso_days(cells: pl.Series, dates: str) -> pl.Series:
     """Dates respelt so that they read only one way: 5/3/24 14:30 becomes 2024-03-05 14:30."""
-    days, _ = _split(cells)
-    iso = _days(days, int(dates == "month-first")).cast(pl.String)
-    return (iso + cells.str.strip_chars().str.slice(days.str.len_chars())).fill_null(cells)
+    (days, clocks), order = _split(cells), int(dates == "month-first")
+    iso = map_distinct(days, lambda day: (read := date_readings(day)[order]) and read.date().isoformat(), pl.String)
+    return (iso if clocks is None else iso + cells.str.strip_chars().str.slice(days.str.len_chars())).fill_null(cells)
 
 
 def _days(days: pl.Series, order: int) -> pl.Series:
     return map_distinct(days, lambda day: (read := date_readings(day)[order]) and read.date(), pl.Date)
 
 
-def _split(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+def _split(cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+    """The days, and the times of day if there are any."""
+    if not holds(cells, ":"):
+        return cells, None
     cells = cells.str.strip_chars()
-    if not cells.str.contains(":", literal=True).any():
-        return cells, pl.repeat("0:00", len(cells), eager=True)
     hours, zone = cells.str.extract_groups(_TIME).struct.unnest()
     return cells.str.replace(_TIME, ""), (hours + zone).fill_null("0:00")

@@ -11,10 +11,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from askless.data import limits
-from askless.data.cells import shown
+from askless.data.cells import each_column, shown
 from askless.data.formulas import unguard
 from askless.data.layout import TOP_ROWS, as_table, table_start
 from askless.data.options import WHOLE_LINES, ReadOptions
@@ -46,7 +47,7 @@ def read_delimited(data: bytes, options: ReadOptions, tabs: bool) -> tuple[pl.Da
     if start >= len(top):
         return pl.DataFrame(), separator
     first_line, first = top[start]
-    limits.check_shape(data.count(b"\n"), len(first))
+    limits.check_shape(_count_lines(data), len(first))
     if len(first) > 1 and all(cell.startswith(" ") for cell in first[1:]):
         grid = _parse_irregular(data, dialect._replace(spaced=True), first_line, len(first))
     elif (regular := _parse_regular(data, dialect, first_line, len(first))) is not None:
@@ -55,7 +56,15 @@ def read_delimited(data: bytes, options: ReadOptions, tabs: bool) -> tuple[pl.Da
         grid = _parse_irregular(data, dialect, first_line, len(first))
     if dialect.quoted and b'"' in data:
         _refuse_swallowed_rows(grid, separator)
-    return as_table(pl.DataFrame([unguard(cells) for cells in grid]), options), separator
+    if b"'" in data:
+        grid = pl.DataFrame(each_column(unguard, grid.get_columns()))
+    return as_table(grid, options), separator
+
+
+def _count_lines(data: bytes) -> int:
+    """Several times as quick as `bytes.count`."""
+    blocks = np.array_split(np.frombuffer(data, np.uint8), 1 + len(data) // _SNIFFED_BYTES)
+    return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
 
 
 def _sniff(data: bytes, options: ReadOptions, tabs: bool) -> str:
@@ -176,6 +185,8 @@ def _parse_regular(data: bytes, dialect: _Dialect, first_line: int, width: int) 
         newline = b"\r\n" if b"\r\n" in data[:_SNIFFED_BYTES] else b"\n"
         if blanks > data.count(end + newline) + data.count(end + b'""' + newline):
             return None
+    if b'"' not in data:  # Only a quoted cell can be empty and yet not null.
+        return grid
     return pl.DataFrame([cells.replace("", None) if (cells == "").any() else cells for cells in grid])
 
 

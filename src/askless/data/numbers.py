@@ -7,6 +7,8 @@ import re
 
 import polars as pl
 
+from askless.data.cells import holds
+
 _UNIT = (
     "(?:(?:US|AU|CA|NZ|HK|[ACRS])?[$]|[€£¥₹₩₽₺₪₫฿￥円元]|zł|Kč|kr[.]?|Fr[.]|Rs[.]?"
     "|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|ZAR)"
@@ -39,6 +41,7 @@ _BARE = {
     decimal: f"^[+-]?(?:(?:[0-9]+[{decimal}]?[0-9]*|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))$"
     for decimal in ".,"
 }
+_WORTH_A_LOOK = {decimal: rf"{_BARE[decimal]}|{_PATTERNS[decimal]}|^\s|\s$|[{''.join(_WIDE)}]" for decimal in ".,"}
 _MATCHERS = {
     decimal: (re.compile(_BARE[decimal], re.A).match, re.compile(_PATTERNS[decimal]).match) for decimal in ".,"
 }
@@ -60,11 +63,14 @@ def parse_numbers(cells: pl.Series, decimal: str) -> pl.Series:
     """`parse_number` for a whole column."""
     bare = cells
     if decimal == ",":
-        bare = cells.str.replace(".", "x", literal=True).str.replace(",", ".", literal=True)
+        bare = cells.str.replace(".", "x", literal=True) if holds(cells, ".") else cells
+        bare = bare.str.replace(",", ".", literal=True)
     values = bare.cast(pl.Float64, strict=False).fill_nan(None)
     if values.null_count() == cells.null_count():
         return values
-    rows = (values.is_null() & cells.is_not_null()).arg_true()
+    rows = (values.is_null() & cells.str.contains(_WORTH_A_LOOK[decimal])).arg_true()
+    if rows.is_empty():
+        return values
     cell = pl.first()
     digits = cell.str.replace_all(f"{_NOISE}|[{_GROUPING[decimal]}]", "").str.replace(",", ".", literal=True)
     sign = pl.when(cell.str.contains(_NEGATIVE)).then(-1.0).otherwise(1.0)
@@ -84,7 +90,14 @@ def number_readings(cell: str) -> tuple[float | None, float | None]:
     return parse_number(cell, "."), parse_number(cell, ",")
 
 
-def with_decimal_point(cells: pl.Series, decimal: str) -> pl.Series:
-    """Numbers respelt so that they read only one way: 1.234,50 € becomes 1234.50 €."""
-    respelt = cells.str.replace_all(f"([0-9])[{_GROUPING[decimal]}]", "${1}").str.replace(",", ".", literal=True)
-    return respelt.zip_with(parse_numbers(cells, decimal).is_not_null(), cells)
+def is_number(cell: str) -> bool:
+    """In either spelling."""
+    return parse_number(cell, ".") is not None or parse_number(cell, ",") is not None
+
+
+def with_decimal_point(cells: pl.Series, decimal: str, readable: pl.Series) -> pl.Series:
+    """The `readable` numbers respelt so that they read only one way: 1.234,50 € becomes 1234.50 €."""
+    grouping = _GROUPING[decimal]
+    respelt = cells.str.replace_all(f"([0-9])[{grouping}]", "${1}") if holds(cells, grouping) else cells
+    respelt = respelt.str.replace(",", ".", literal=True)
+    return respelt if readable.sum() == cells.count() else respelt.zip_with(readable, cells)

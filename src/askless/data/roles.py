@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
-from askless.data.cells import PLACEHOLDERS, as_text, category, fold, map_distinct, shown, spread_sample
+from askless.data.cells import PLACEHOLDERS, as_text, category, each_column, fold, map_distinct, shown, spread_sample
 from askless.data.column import Column, Role, read_measures
 from askless.data.frames import SPARSE, find_column
 from askless.data.spelling import mostly
@@ -34,24 +35,22 @@ def infer_columns(frame: pl.DataFrame, roles: Mapping[str, Role] | None = None) 
     if frame.is_empty():
         raise InputError("The table is empty. It needs at least one row and one column.")
     given = {find_column(frame, name): role for name, role in (roles or {}).items()}
-    columns = []
-    for series in frame:
-        role, why = (given[series.name], "as you asked") if series.name in given else _guess(series)
-        if (
-            series.name not in given
-            and frame.width == 1
-            and series.dtype == pl.String
-            and role not in ("number", "date")
-        ):
-            role, why = "text", "the only column"
-        columns.append(_describe(Column(series.name, role, why), series))
-    return columns
+    alone = frame.width == 1
+    return each_column(lambda series: infer_column(series, given.get(series.name), alone), frame.get_columns())
+
+
+def infer_column(series: pl.Series, given: Role | None = None, alone: bool = False) -> Column:
+    """One column's role, unless it is `given`. Words that stand `alone` in their table are text."""
+    role, why = (given, "as you asked") if given is not None else _guess(series)
+    if given is None and alone and series.dtype == pl.String and role not in ("number", "date"):
+        role, why = "text", "the only column"
+    return _describe(Column(series.name, role, why), series)
 
 
 def _describe(column: Column, series: pl.Series) -> Column:
     """Add what must be known of every cell, and not only of a sample."""
     if column.role == "sparse":
-        return replace(column, width=int(sparse_parts(column.values(series.to_frame()))[1].max(initial=0)) + 1)
+        return replace(column, width=int(sparse_parts(column.read(series))[1].max(initial=0)) + 1)
     if column.role not in ("number", "date"):
         return column
     values, spelling, strays = read_measures(series, column.role, "." if column.role == "number" else None)
@@ -66,7 +65,10 @@ def _describe(column: Column, series: pl.Series) -> Column:
 def _guess(series: pl.Series) -> tuple[Role, str]:
     if series.dtype == SPARSE:
         return "sparse", "numbered features"
-    sample = as_text(spread_sample(series, SAMPLE)).drop_nulls()
+    sample = spread_sample(series, SAMPLE)
+    if _plainly_numbers(sample):
+        return "number", "numbers"
+    sample = as_text(sample).drop_nulls()
     if _kinds(sample) <= 1:
         # A rare value can hide from a sample, and rare values are what askless looks for.
         cells = as_text(series if series.dtype.is_nested() or series.dtype == pl.Object else series.unique())
@@ -83,6 +85,14 @@ def _guess(series: pl.Series) -> tuple[Role, str]:
     if datelike and words[-1] not in _ID_WORDS | _SERIAL_WORDS and mostly(few, "date"):
         return "date", "dates"
     return _guess_numeric(series, sample.str.strip_chars()) if numeric else _guess_words(series, sample)
+
+
+def _plainly_numbers(sample: pl.Series) -> bool:
+    """Numbers that vary, many of them with fractions, can be neither dates nor codes. This spares a closer look."""
+    if not (sample.dtype.is_float() or sample.dtype == pl.String) or sample.is_empty():
+        return False
+    numbers = sample.cast(pl.Float64, strict=False).to_numpy()
+    return bool(np.isfinite(numbers).all() and numbers.min() < numbers.max() and np.mean(numbers % 1 != 0) > 0.3)
 
 
 def _seldom_repeats(series: pl.Series) -> bool:

@@ -1,13 +1,14 @@
 """Cells that read two ways, such as 1,234 and 01/02/2024, and the evidence that settles them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import compress, filterfalse
 
 import polars as pl
 
-from askless.data.cells import PLACEHOLDERS, fold, shown, spread_sample
+from askless.data.cells import PLACEHOLDERS, each_column, fold, holds, shown, spread_sample
 from askless.data.dates import date_readings, parse_dates, with_iso_days
 from askless.data.frames import name_key
-from askless.data.numbers import number_readings, parse_numbers, with_decimal_point
+from askless.data.numbers import is_number, number_readings, parse_numbers, with_decimal_point
 from askless.data.options import AUTOMATIC, ReadOptions
 from askless.errors import InputError
 
@@ -31,6 +32,13 @@ class Readings:
             int((self.second.is_not_null() & self.first.is_null()).sum()),
         )
         self.spelling = _winner([self.evidence], role)
+
+    def respelt(self, spelling: str) -> pl.Series:
+        """The cells, written so that they read only one way."""
+        if self.role == "date":
+            return with_iso_days(self.cells, spelling)
+        reading = self.second if spelling == "," else self.first
+        return with_decimal_point(self.cells, spelling, reading.is_not_null())
 
     def values(self, spelling: str | None) -> pl.Series:
         """Cells that read only one way are read that way, and the others by `spelling`."""
@@ -57,13 +65,17 @@ def ambiguity(column: str, cell: str, role: str) -> InputError:
 
 def mostly(cells: Iterable[str], role: str) -> bool:
     """Whether nearly all the cells that hold a value are numbers, or dates."""
-    filled = [cell for cell in cells if len(cell) > 20 or fold(cell) not in PLACEHOLDERS]
-    spare = len(filled) - MOSTLY * len(filled) + 1e-9
-    for cell in filled:
-        spare -= READERS[role](cell) == (None, None)
-        if spare < 0:
+    filled = list(cells)
+    readable = is_number if role == "number" else lambda cell: any(date_readings(cell))
+    count, strays = len(filled), 0
+    for cell in filterfalse(readable, filled):
+        if len(cell) <= 20 and fold(cell) in PLACEHOLDERS:
+            count -= 1
+        else:
+            strays += 1
+        if strays > count - MOSTLY * count + 1e-9:
             return False
-    return bool(filled)
+    return count > 0
 
 
 def settle_spelling(
@@ -84,44 +96,51 @@ def settle_spelling(
     return pl.DataFrame({cells.name: changed.get(cells.name, cells) for cells in frame})
 
 
-def _holding(texts: list[pl.Series], mark: str, role: str) -> list[pl.Series]:
-    marked = (cells for cells in texts if cells.str.contains(mark, literal=len(mark) == 1).any())
-    return [cells for cells in marked if mostly(spread_sample(cells, 100).to_list(), role)]
+def _holding(texts: list[pl.Series], marked: Callable[[pl.Series], bool], role: str) -> list[pl.Series]:
+    def suits(cells: pl.Series) -> bool:
+        return marked(cells) and mostly(spread_sample(cells, 100).to_list(), role)
+
+    return list(compress(texts, each_column(suits, texts)))
 
 
 def _settle_numbers(texts: list[pl.Series], decimal: str | None, separator: str | None) -> list[pl.Series]:
-    with_commas = {cells.name for cells in _holding(texts, ",", "number")}
+    with_commas = {cells.name for cells in _holding(texts, lambda cells: holds(cells, ","), "number")}
     if not with_commas and decimal != "," and separator != ";":
         return []
-    evidence, open_columns, respelt = [], [], []
-    for cells in _holding(texts, "[.,]", "number"):
+
+    def by_own_cells(cells: pl.Series) -> tuple[tuple[int, int], pl.Series | Readings | None]:
+        """The column's evidence, and the column respelt, or still open, or None if it can stay as it is."""
         column = Readings(cells, "number")
-        evidence.append(column.evidence)
         spelling = decimal or column.spelling
         if decimal and column.spelling not in (None, decimal):
-            continue  # Its own cells, such as 0.5, rule out the mark that was given for the others.
+            return column.evidence, None  # Its own cells, such as 0.5, rule out the mark that was given for the others.
         if spelling == "," or (spelling and cells.name in with_commas and len(column.ambiguous)):
-            respelt.append(with_decimal_point(cells, spelling))
-        elif not spelling and len(column.ambiguous):
-            open_columns.append((cells, column.ambiguous[0], any(column.evidence)))
-    for cells, example, mixed in open_columns:
-        if cells.name not in with_commas and separator in (None, ","):
+            return column.evidence, column.respelt(spelling)
+        return column.evidence, column if not spelling and len(column.ambiguous) else None
+
+    marked = _holding(texts, lambda cells: holds(cells, ".,"), "number")
+    results = each_column(by_own_cells, marked)
+    respelt = [column for _, column in results if isinstance(column, pl.Series)]
+    for column in (column for _, column in results if isinstance(column, Readings)):
+        name = column.cells.name
+        if name not in with_commas and separator in (None, ","):
             continue
-        spelling = _winner(evidence, "number") or ("." if separator == "," else None)
-        if mixed or (spelling is None and separator and (separator == ";" or cells.name in with_commas)):
-            raise ambiguity(cells.name, example, "number")
+        spelling = _winner([evidence for evidence, _ in results], "number") or ("." if separator == "," else None)
+        if any(column.evidence) or (spelling is None and separator and (separator == ";" or name in with_commas)):
+            raise ambiguity(name, column.ambiguous[0], "number")
         if spelling:
-            respelt.append(with_decimal_point(cells, spelling))
+            respelt.append(column.respelt(spelling))
     return respelt
 
 
 def _settle_dates(texts: list[pl.Series], dates: str | None) -> list[pl.Series]:
     likely = [cells for cells in texts if mostly(spread_sample(cells, 30).to_list(), "date")]
-    columns = [Readings(cells, "date") for cells in _holding(likely, r"^\s*\d\d?[-/]\d\d?[-/]", "date")]
+    marked = _holding(likely, lambda cells: cells.str.contains(r"^\s*\d\d?[-/]\d\d?[-/]").any(), "date")
+    columns = each_column(lambda cells: Readings(cells, "date"), marked)
     elsewhere = _winner([column.evidence for column in columns], "date")
     respelt = []
     for column in columns:
         spelling = column.spelling or dates or (None if any(column.evidence) else elsewhere)
         if spelling:
-            respelt.append(with_iso_days(column.cells, spelling))
+            respelt.append(column.respelt(spelling))
     return respelt

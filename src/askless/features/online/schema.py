@@ -9,8 +9,9 @@ from typing import Any, Self
 
 import polars as pl
 
-from askless.data import Column, Role, as_text, infer_columns
+from askless.data import Column, Role, as_text
 from askless.data.frames import SPARSE, name_key
+from askless.data.roles import infer_column
 from askless.data.spelling import mostly
 from askless.errors import InputError
 from askless.features.numbers import number_features
@@ -169,8 +170,7 @@ def _guess(name: str, sample: list[str], role: Role | None) -> Column:
     """As for a file, but a column that has not varied yet may still do so, and codes that have not recurred may."""
     if role or len(set(sample)) > 1:
         with suppress(InputError):
-            # The blank column keeps a lone one from being taken for text.
-            column, _ = infer_columns(pl.DataFrame({name: sample, f"{name}?": None}), {name: role} if role else {})
+            column = infer_column(pl.Series(name, sample), role)
             if column.used or (column.role == "id" and mostly(sample, "number")):
                 return column
     if role is None:
