@@ -69,7 +69,7 @@ def kernel(*, lean: bool = False, **options: Any) -> Callable[[Function], Functi
     A `lean` kernel is part of an inner loop. It is compiled into its callers and counts no references to arrays, which
     can cost more than its work, so it can neither make nor return one.
     """
-    options |= {"_nrt": not lean, "forceinline": lean}
+    options |= {"_nrt": not lean, "forceinline": lean, "no_cfunc_wrapper": True}
 
     def decorate(function: Function) -> Function:
         compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)

@@ -150,6 +150,12 @@ def total(_: Any, lanes: Any) -> Any:
     return types.float64(_lanes), generate
 
 
+@_intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set."""
+    return bits(bits), lambda context, builder, signature, arguments: builder.cttz(arguments[0], cgutils.false_bit)
+
+
 def _teach(operation: Any, instruction: str) -> None:
     @_intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:

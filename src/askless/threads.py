@@ -1,11 +1,15 @@
 """Work spread over the cores, for compiled code that lets go of the GIL."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ContextDecorator
+from functools import cache
 from typing import TypeVar
 
 import polars as pl
+from threadpoolctl import ThreadpoolController
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -42,3 +46,30 @@ def _now(work: Callable[[Job], Result], job: Job) -> Future[Result]:
     except Exception as error:
         future.set_exception(error)
     return future
+
+
+class _OneBlasThread(ContextDecorator):
+    """Holds BLAS to one thread while any caller is inside.
+
+    NumPy and SciPy each bring a BLAS whose idle threads spin. On small matrices they slow each other and our own
+    threads several times over.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._inside = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limit = _libraries().limit(limits=1, user_api="blas")
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limit.restore_original_limits()
+
+
+_libraries = cache(ThreadpoolController)
+one_blas_thread = _OneBlasThread()

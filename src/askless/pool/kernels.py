@@ -12,6 +12,7 @@ from askless.pool.containers import NO_ROWS, Floats, Matrix, Positions
 
 Array = NDArray[Any]
 FIXED_POINT = 2.0**30
+_ROWS_AT_ONCE = 128
 
 
 def products(matrix: Matrix, weights: Floats, which: Positions | None = None) -> Floats:
@@ -49,6 +50,58 @@ def _sparse_products(data: Array, indices: Array, indptr: Array, weights: Floats
             for k in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
                 total += data[k] * weights[m, np.uint64(indices[k])]
             out[m, i] = total
+
+
+def times(rows: Any, dense: Array) -> NDArray[np.float32]:
+    """A CSR matrix times a dense one, in single precision. SciPy's own product does not use wide vectors."""
+    out = np.zeros((rows.shape[0], dense.shape[1]), np.float32)
+    _times(*_parts(rows), np.arange(len(dense), dtype=np.int32), np.ascontiguousarray(dense, np.float32), out)
+    return out
+
+
+def inner_products(left: Any, right: Any) -> NDArray[np.float32]:
+    """`left @ right.T` for CSR matrices, as an array.
+
+    Texts share their commonest words, which makes a sparse product quadratic in slow steps. Here a few rows of `right`
+    at a time are laid out densely, over just the columns that they use.
+    """
+    out, (data, columns, ends) = np.empty((left.shape[0], right.shape[0]), np.float32), _parts(right)
+    parts, lines = _parts(left), np.zeros(right.shape[1], np.int32)
+    for first in range(0, right.shape[0], _ROWS_AT_ONCE):
+        edges = ends[first : first + _ROWS_AT_ONCE + 1]
+        used, products = columns[edges[0] : edges[-1]], np.zeros((len(out), _ROWS_AT_ONCE), np.float32)
+        _times(*parts, lines, _as_columns(data, columns, edges, lines), products)
+        out[:, first : first + _ROWS_AT_ONCE], lines[used] = products[:, : len(edges) - 1], 0
+    return out
+
+
+def _parts(rows: Any) -> tuple[Array, Array, Array]:
+    """The one form of a CSR matrix that the two kernels below are compiled for."""
+    return np.asarray(rows.data, np.float32), np.asarray(rows.indices, np.int32), np.asarray(rows.indptr, np.int64)
+
+
+@kernel()
+def _as_columns(data: Array, columns: Array, edges: Array, lines: Array) -> Array:
+    """A line for each column that these rows use, noted in `lines`. Line 0 is all zero, and stands for the others."""
+    count = 1
+    for column in columns[edges[0] : edges[-1]]:
+        if lines[column] == 0:
+            lines[column], count = count, count + 1
+    dense = np.zeros((count, _ROWS_AT_ONCE), np.float32)
+    for row in range(len(edges) - 1):
+        for at in range(edges[row], edges[row + 1]):
+            dense[lines[columns[at]], row] += data[at]
+    return dense
+
+
+@kernel(lean=True)
+def _times(data: Array, columns: Array, ends: Array, lines: Array, dense: Array, out: Array) -> None:
+    for row in range(len(out)):
+        sums, first, last = out[row], np.uint64(ends[row]), np.uint64(ends[row + 1])
+        for at in range(first, last):
+            value, line = data[at], dense[np.uint32(lines[np.uint32(columns[at])])]
+            for k in range(len(sums)):
+                sums[k] += value * line[k]
 
 
 def unit_rows(matrix: Matrix) -> Matrix:

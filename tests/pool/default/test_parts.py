@@ -42,7 +42,7 @@ def test_steps_keep_the_order_and_mark_gaps():
 def test_masks_reach_the_same_leaves_as_a_walk():
     rows, labels, _ = table()
     forest, _ = train_forest(Grower(rows.cells[:300], 4, 0), labels[:300])
-    walked = forest.values[trees.leaves(rows.cells.T.copy(), forest.nodes, forest.roots)].sum(axis=1)
+    walked = forest.values[forest.roots + trees.leaves(rows.cells.T.copy(), forest.nodes, forest.roots).T].sum(axis=1)
     np.testing.assert_allclose(forest.total(rows), walked, atol=1e-3)
 
 

@@ -9,13 +9,14 @@ from scipy.special import log_expit
 
 from askless.pool.containers import Floats
 from askless.pool.default.blend import Blend
-from askless.pool.default.spread import most_telling
+from askless.pool.default.spread import Spread
 from askless.pool.default.words import WordRidge
 from askless.pool.partition import Partition
 from askless.pool.ranking import Ranked
 from askless.pool.rows import Rows
 from askless.pool.state import State
 from askless.pool.strategies.base import Batch
+from askless.threads import in_order, one_blas_thread
 
 _LOOKED_AT = 30_000
 """In a pool of more than twice this, about this many rows get the model's full attention each round."""
@@ -97,21 +98,26 @@ def _shortlist(state: State, appeal: Appeal, count: int) -> Ranked:
     return state.best(_Sieve(appeal, bar).sifted, count)
 
 
+@one_blas_thread
 def _telling(state: State, count: int, appeal: Appeal, reason: str) -> Batch:
     """A large batch is chosen in groups, each from its own slice of the shortlist, to keep the cost linear."""
     on_text = isinstance(state.fitted, Blend) and all(isinstance(expert, WordRidge) for expert in state.fitted.experts)
     drawn = partial(_drawn, appeal, _LUCK_ON_TEXT if on_text else _LUCK_ON_TABLES)
     shortlist = _shortlist(state, drawn, min(max(_CANDIDATES_A_PICK * count, _FEWEST_CANDIDATES), state.available)).rows
     groups, known = -(-count // _GROUP), _known(state)
-    among_known = state.kernel(known, known) if len(known) else np.empty((0, 0))
     # The first positive may belong to a small group, so until it turns up every group counts once, whatever its size.
     crowding = 0.5 if state.labels.any() else 0.0
     candidates, rows, gains = state.gather(shortlist), [], []
-    for group in range(groups):
-        some = candidates.take(np.arange(group, len(shortlist), groups))
-        to_known = state.kernel(some, known) if len(known) else np.empty((len(some), 0))
+    slices = [candidates.take(np.arange(group, len(shortlist), groups)) for group in range(groups)]
+
+    def likeness(pair: tuple[Rows, Rows]) -> Floats:
+        return state.kernel(*pair) if len(pair[1]) else np.empty((len(pair[0]), 0))
+
+    kernels = in_order(likeness, [(known, known), *((some, other) for some in slices for other in (known, some))])
+    batches = Spread(next(kernels), crowding)
+    for group, some in enumerate(slices):
         weights, wanted = np.exp(appeal(some, _log_odds(some)) / 2), len(range(group, count, groups))
-        chosen, gain = most_telling(state.kernel(some, some), to_known, among_known, weights, wanted, crowding)
+        chosen, gain = batches.most_telling(next(kernels), next(kernels), weights, wanted)
         rows.append(some.positions[chosen])
         gains.append(gain)
     return Batch(np.concatenate(rows), np.concatenate(gains), "auto", reason, probability=None)

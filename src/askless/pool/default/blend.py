@@ -1,6 +1,8 @@
 """The default model once trained: its experts, weighted by how well they predicted labels that they had not seen."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import iadd, imul
 
 import numpy as np
 from scipy.optimize import minimize
@@ -33,7 +35,8 @@ class Blend(Fitted):
 
     def kernel(self, left: Encoded, right: Encoded) -> Floats:
         shares = self.weights / self.weights.sum()
-        return np.asarray(sum(share * e.kernel(left, right) for share, e in zip(shares, self.experts, strict=True)))
+        scaled = (imul(e.kernel(left, right), share) for share, e in zip(shares, self.experts, strict=True))
+        return np.asarray(reduce(iadd, scaled))
 
     def _sum(self, margins: Sequence[Floats | None]) -> Floats:
         given = [(weight, margin) for weight, margin in zip(self.weights, margins, strict=True) if margin is not None]

@@ -20,7 +20,7 @@ class Expert(Protocol):
         """A rougher margin that is cheap enough for millions of rows, if it has one."""
 
     def kernel(self, left: Encoded, right: Encoded) -> Floats:
-        """How alike it finds each pair of rows, from about 0 to 1."""
+        """How alike it finds each pair of rows, from about 0 to 1, in an array that the caller may change."""
 
 
 Trained = tuple[Expert, Floats]

@@ -1,7 +1,8 @@
 """Two experts on tables: a random forest, and boosted trees."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from askless.pool.default import trees
 from askless.pool.default.encoded import Cells, Encoded
 from askless.pool.default.expert import FOLDS, Trained, folds
 from askless.pool.models.base import Labels
+from askless.threads import in_order
 
 Array = NDArray[Any]
 
@@ -19,6 +21,8 @@ _TREES = 100
 _BOOSTS = 40
 _BAG = 0.7
 _LEVELS_ASKED = 40
+_DRAWS = 1021
+_ROOT = np.zeros(1, np.int64)
 _POSITIVE_WEIGHT = 5.0
 """With leaves of at least 3, one positive may have a leaf to itself and one negative may not."""
 
@@ -33,8 +37,9 @@ class Trees:
         return trees.sum_leaves(rows.cells, self.nodes, self.values, self.roots[:first]).astype(np.float64)
 
     def kernel(self, left: Encoded, right: Encoded) -> Floats:
-        reached = (trees.leaves(rows.cells.T.copy(), self.nodes, self.roots[:_TREES]) for rows in (left, right))
-        return trees.shared_leaves(*reached)
+        roots = self.roots[:_TREES]
+        reached = (trees.leaves(rows.cells.T.copy(), self.nodes, roots) for rows in (left, right))
+        return np.asarray(trees.shared_leaves(*reached) / len(roots))
 
 
 class Forest(Trees):
@@ -55,6 +60,23 @@ class Boosted(Trees):
         return self.total(rows, _BOOSTS)
 
 
+class Shape(NamedTuple):
+    tries: int
+    """How many questions a node tries."""
+    depth: int
+    lightest: float
+    """The least weight in a leaf."""
+    ridge: float
+
+
+class Grown(NamedTuple):
+    nodes: Array
+    values: Floats
+    bag: Labels
+    leaf: Array
+    """Where each labelled row ends up, in the bag or not."""
+
+
 class Grower:
     """Grows trees on the labelled rows. A question is a number's step, or whether a category has a given level."""
 
@@ -67,27 +89,25 @@ class Grower:
         self._numeric, (self._columns, self._levels) = numeric, np.array(questions).T
         levels_held = cells.T[self._columns[numeric:]] == self._levels[numeric:, None]
         self._answers = np.ascontiguousarray(np.vstack([cells.T[:numeric], levels_held]), np.uint8)
-        self.questions, self._random = len(questions), np.random.default_rng(seed)
-        self._nodes, self._values = np.zeros((2 * len(cells) + 1, 4), np.int32), np.zeros(2 * len(cells) + 1)
-        self._grown: list[tuple[Array, Array]] = []
+        self.questions, self._seed = len(questions), seed
 
-    def bag(self) -> Labels:
-        return self._random.random(len(self._answers.T)) < _BAG
+    def grow(self, number: int, gradient: Floats, weight: Floats, allowed: Labels, shape: Shape) -> Grown:
+        """The tree with this number, on a bag of the `allowed` rows. Its draws do not depend on the other trees."""
+        size = len(gradient)
+        draws = np.random.Generator(np.random.PCG64(self._seed).advance(number * (size + _DRAWS))).random(size + _DRAWS)
+        bag, nodes, values = (
+            (draws[:size] < _BAG) & allowed,
+            np.zeros((2 * size + 1, 4), np.int32),
+            np.empty(2 * size + 1),
+        )
+        used = trees.grow(self._answers, gradient, weight, np.flatnonzero(bag), *shape, draws[size:], nodes, values)
+        return Grown(nodes[:used].copy(), values[:used].copy(), bag, trees.leaves(self._answers, nodes, _ROOT)[0])
 
-    def grow(
-        self, gradient: Floats, weight: Floats, bag: Labels, tries: float, depth: int, lightest: float, ridge: float
-    ) -> tuple[Floats, Positions]:
-        """Add a tree. Returns its nodes' values, which the caller may change, and each labelled row's leaf."""
-        settings = max(round(tries), 1), depth, lightest, ridge, self._random.random(1021)
-        used = trees.grow(self._answers, gradient, weight, np.flatnonzero(bag), *settings, self._nodes, self._values)
-        self._grown.append((self._nodes[:used].copy(), self._values[:used].copy()))
-        return self._grown[-1][1], trees.leaves(self._answers, self._nodes, np.zeros(1, np.int64))[:, 0]
-
-    def finish(self) -> tuple[Array, Array, Positions]:
-        """The trees since the last call, asking about cells instead of questions."""
-        nodes, values = map(np.concatenate, zip(*self._grown, strict=True))
-        roots = np.cumsum([0, *(len(tree) for tree, _ in self._grown[:-1])])
-        question, self._grown = nodes[:, trees.QUESTION].copy(), []
+    def finish(self, grown: list[tuple[Array, Array]]) -> tuple[Array, Array, Positions]:
+        """Trees' nodes and values end to end, asking about cells instead of questions, and where each starts."""
+        nodes, values = map(np.concatenate, zip(*grown, strict=True))
+        roots = np.cumsum([0, *(len(tree) for tree, _ in grown[:-1])])
+        question = nodes[:, trees.QUESTION].copy()
         of_level = question >= self._numeric
         nodes[of_level, trees.LOW] = nodes[of_level, trees.HIGH] = self._levels[question[of_level]]
         nodes[:, trees.QUESTION] = self._columns[question]
@@ -95,29 +115,35 @@ class Grower:
 
 
 def train_forest(grower: Grower, labels: Labels) -> Trained:
-    weight = np.where(labels, _POSITIVE_WEIGHT, 1.0)
-    votes, voters = np.zeros(len(labels)), np.zeros(len(labels))
-    for _ in range(_TREES):
-        bag = grower.bag()
-        values, leaf = grower.grow(weight * labels, weight, bag, grower.questions**0.5, trees.DEEPEST, 3.0, 0.0)
-        votes += values[leaf] * ~bag
-        voters += ~bag
-    return Forest(*grower.finish()), _soft_log_odds(votes / np.maximum(voters, 1))
+    weight, every = np.where(labels, _POSITIVE_WEIGHT, 1.0), np.ones(len(labels), bool)
+    shape = Shape(round(grower.questions**0.5), trees.DEEPEST, 3.0, 0.0)
+    grow = partial(grower.grow, gradient=weight * labels, weight=weight, allowed=every, shape=shape)
+    votes, voters, grown = np.zeros(len(labels)), np.zeros(len(labels)), []
+    for tree in in_order(grow, range(_TREES)):
+        votes += tree.values[tree.leaf] * ~tree.bag
+        voters += ~tree.bag
+        grown.append((tree.nodes, tree.values))
+    return Forest(*grower.finish(grown)), _soft_log_odds(votes / np.maximum(voters, 1))
 
 
 def train_boosted(grower: Grower, labels: Labels, seed: int) -> Trained:
     held_out, fold = np.zeros(len(labels)), folds(labels, seed)
-    for k in range(FOLDS):
-        margin = np.full(len(labels), start := np.log(labels.sum() / (~labels).sum()))
+    start, shape = np.log(labels.sum() / (~labels).sum()), Shape(round(max(0.3 * grower.questions, 2)), 4, 1e-3, 0.1)
+
+    def without(k: int) -> list[tuple[Array, Array]]:
+        margin, inside, grown = np.full(len(labels), start), fold != k, []
         for boost in range(_BOOSTS):
-            chance, bag = expit(margin), grower.bag() & (fold != k)
-            weight = chance * (1 - chance) + 1e-9
-            values, leaf = grower.grow(labels - chance, weight, bag, max(0.3 * grower.questions, 2), 4, 1e-3, 0.1)
-            values *= 0.07
-            margin += values[leaf]
-            values += start * (boost == 0)
-        held_out[fold == k] = margin[fold == k]
-    return Boosted(*grower.finish()), held_out
+            chance = expit(margin)
+            tree = grower.grow(
+                _TREES + k * _BOOSTS + boost, labels - chance, chance * (1 - chance) + 1e-9, inside, shape
+            )
+            values = 0.07 * tree.values
+            margin += values[tree.leaf]
+            grown.append((tree.nodes, values + start * (boost == 0)))
+        held_out[~inside] = margin[~inside]
+        return grown
+
+    return Boosted(*grower.finish([tree for grown in in_order(without, range(FOLDS)) for tree in grown])), held_out
 
 
 def _soft_log_odds(share: Floats) -> Floats:

@@ -1,5 +1,8 @@
 """The default model: what it prepares from the unlabelled pool, and which experts it trains."""
 
+from collections.abc import Callable
+from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,7 @@ from askless.pool.default.nearness import train_nearness
 from askless.pool.default.topics import SCALE, TopicSpace, as_bytes
 from askless.pool.default.words import TextSettings, train_words
 from askless.pool.models.base import Constant, Fitted, Labels
+from askless.threads import in_order, one_blas_thread
 
 _WIDEST_TABLE = 500
 """Sparse features are read as a table up to this many, and beyond it as words."""
@@ -24,6 +28,7 @@ _TOPIC_SHARES = 0.12, 0.15, 0.5
 
 
 class DefaultModel:
+    @one_blas_thread
     def __init__(self, sample: Any, goal: str, seed: int) -> None:
         """Prepare, without labels, on a sample of the pool: Blocks, or a numeric matrix."""
         blocks, self._seed = _as_blocks(sample), seed
@@ -46,19 +51,20 @@ class DefaultModel:
                 topics = np.hstack([topics, as_bytes(blocks.embedding - self._embedding_centre)])
         return Encoded(*self._cells.encode(blocks.numbers, blocks.categories), words, topics)
 
+    @one_blas_thread
     def fit(self, encoded: Encoded, labels: Labels) -> Fitted:
-        on_table: list[Trained] = []
+        on_table: list[Callable[[], Trained]] = []
         if encoded.cells.shape[1]:
-            on_table.append(train_nearness(encoded, labels, self._cells, self._seed))
+            on_table.append(partial(train_nearness, encoded, labels, self._cells, self._seed))
             if labels.any() and not labels.all():
                 grower = Grower(encoded.cells, self._cells.numeric, self._seed)
-                on_table += [train_forest(grower, labels), train_boosted(grower, labels, self._seed)]
-        on_text = [] if self._text is None else [train_words(encoded, labels, self._text, self._seed)]
+                on_table += [partial(train_forest, grower, labels), partial(train_boosted, grower, labels, self._seed)]
+        on_text = [] if self._text is None else [partial(train_words, encoded, labels, self._text, self._seed)]
         kinds = [kind for kind in (on_table, on_text) if kind]
         if not kinds:
             return Constant(labels)
         prior = np.array([1 / len(kind) / len(kinds) ** 0.5 for kind in kinds for _ in kind])
-        return Blend(on_table + on_text, prior, labels)
+        return Blend(list(in_order(call, [*on_table, *on_text])), prior, labels)
 
     def _words(self, blocks: Blocks) -> Any:
         parts = [] if blocks.text is None else [blocks.text]

@@ -13,6 +13,7 @@ from askless.pool.containers import Floats
 from askless.pool.default.cells import CellScale
 from askless.pool.default.encoded import Cells, Encoded
 from askless.pool.default.expert import Trained
+from askless.pool.default.trees import turn
 from askless.pool.models.base import Labels
 
 Array = NDArray[Any]
@@ -88,11 +89,17 @@ def _laplace(covariance: Floats, mean: Floats, labels: Labels) -> tuple[Floats, 
     return weights, target - weights / np.einsum("ij,ij->j", inverse_root, inverse_root)
 
 
-@kernel()
+@kernel(lean=True)
 def _likeness(columns: Array, other: Array, numeric: int, step: float, mismatch: float, out: Array) -> None:
     """One row's likeness to a block of rows: (1 + distance / 4) ** -4, which is close to exp(-distance)."""
-    out[:] = 0
-    for j in range(len(other)):
+    for i in range(len(out)):
+        out[i] = 0
+    for j in range(0, numeric - 3, 4):  # Four columns to a pass, which saves three of its loads and stores.
+        a, b, c, d = columns[j], columns[j + 1], columns[j + 2], columns[j + 3]
+        p, q, r, s = np.float32(other[j]), np.float32(other[j + 1]), np.float32(other[j + 2]), np.float32(other[j + 3])
+        for i in range(len(out)):
+            out[i] += (((a[i] - p) ** 2 + (b[i] - q) ** 2) + ((c[i] - r) ** 2 + (d[i] - s) ** 2)) * np.float32(step)
+    for j in range(numeric - numeric % 4, len(other)):
         column, cell = columns[j], np.float32(other[j])
         if j < numeric:
             for i in range(len(out)):
@@ -106,22 +113,24 @@ def _likeness(columns: Array, other: Array, numeric: int, step: float, mismatch:
 
 @kernel()
 def _all_likeness(left: Cells, right: Cells, numeric: int, step: float, mismatch: float) -> Array:
-    columns, likeness = right.T.copy().astype(np.float32), np.empty((len(left), len(right)), np.float32)
-    for k in range(len(left)):
-        _likeness(columns, left[k], numeric, step, mismatch, likeness[k])
+    columns, likeness = np.empty((right.shape[1], _BLOCK), np.float32), np.empty((len(left), len(right)), np.float32)
+    for start in range(0, len(right), _BLOCK):
+        turn(right[start : start + _BLOCK], columns)
+        for k in range(len(left)):
+            _likeness(columns, left[k], numeric, step, mismatch, likeness[k, start : start + _BLOCK])
     return likeness
 
 
-@kernel()
-def _weighted_likeness(
-    cells: Cells, known: Cells, weights: Array, numeric: int, step: float, mismatch: float
-) -> Floats:
+def _weighted_likeness(cells: Cells, known: Cells, weights: Array, *scale: Any) -> Floats:
     sums = np.zeros(len(cells))
     for start in range(0, len(cells), _BLOCK):
-        columns, out = cells[start : start + _BLOCK].T.copy().astype(np.float32), sums[start : start + _BLOCK]
-        likeness = np.empty(len(out), np.float32)
-        for k in range(len(known)):
-            _likeness(columns, known[k], numeric, step, mismatch, likeness)
-            for i in range(len(out)):
-                out[i] += weights[k] * likeness[i]
+        _add_rows(_all_likeness(known, cells[start : start + _BLOCK], *scale), weights, sums[start : start + _BLOCK])
     return sums
+
+
+@kernel()
+def _add_rows(rows: Array, weights: Array, out: Floats) -> None:
+    """`weights @ rows`, but each sum is the same whatever stands beside it."""
+    for k in range(len(rows)):
+        for i in range(len(out)):
+            out[i] += weights[k] * rows[k, i]

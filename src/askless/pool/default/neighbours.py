@@ -38,7 +38,7 @@ class Neighbours:
         return unit_rows(kept)
 
 
-@kernel()
+@kernel(lean=True)
 def _offer(value: float, key: int, values: Array, keys: Array, held: int) -> int:
     """Keep the highest values, in order, with their keys. Returns how many are held."""
     at = min(held, len(values) - 1)
@@ -55,7 +55,8 @@ def _offer(value: float, key: int, values: Array, keys: Array, held: int) -> int
 def _strongest(data: Array, anchors: Array, starts: Array) -> tuple[Array, Array, Array]:
     """For each word, the anchors in which it weighs most."""
     kept = np.zeros(len(starts), np.int64)
-    kept[1:] = np.minimum(starts[1:] - starts[:-1], _ANCHORS_A_WORD).cumsum()
+    for word in range(len(starts) - 1):
+        kept[word + 1] = kept[word] + min(starts[word + 1] - starts[word], _ANCHORS_A_WORD)
     values, keys = np.empty(kept[-1], np.float32), np.empty(kept[-1], np.int32)
     for word in range(len(starts) - 1):
         held, best, places = 0, values[kept[word] : kept[word + 1]], keys[kept[word] : kept[word + 1]]

@@ -12,8 +12,9 @@ from askless.compiled import kernel
 from askless.pool.containers import Floats
 from askless.pool.default.encoded import Encoded
 from askless.pool.default.expert import FOLDS, Trained, folds
-from askless.pool.kernels import products
+from askless.pool.kernels import inner_products, products
 from askless.pool.models.base import Labels
+from askless.threads import in_order
 
 Array = NDArray[Any]
 
@@ -53,7 +54,7 @@ class WordRidge:
     sketch = margin
 
     def kernel(self, left: Encoded, right: Encoded) -> Floats:
-        words = (_stressed(left.words, self.stress) @ _stressed(right.words, self.stress).T).toarray()
+        words = inner_products(_stressed(left.words, self.stress), _stressed(right.words, self.stress))
         topics = (left.topics * self.topic_scale**2).astype(np.float32) @ right.topics.T.astype(np.float32)
         return np.asarray(words + topics, np.float64) / _LONGEST
 
@@ -61,10 +62,17 @@ class WordRidge:
 def train_words(rows: Encoded, labels: Labels, settings: TextSettings, seed: int) -> Trained:
     """The stress depends on the labels, so an honest held-out margin takes a refit for each fold."""
     held_out, fold = np.zeros(len(rows)), folds(labels, seed)
-    for k in range(min(FOLDS, len(rows))):
+
+    def without(k: int) -> WordRidge:
+        if k < 0:
+            return _fit(rows, labels, settings, 1e-4)
         inside, outside = np.flatnonzero(fold != k), np.flatnonzero(fold == k)
-        held_out[outside] = _fit(rows.take(inside), labels[inside], settings, 1e-2).margin(rows.take(outside))
-    return _fit(rows, labels, settings, 1e-4), held_out
+        expert = _fit(rows.take(inside), labels[inside], settings, 1e-2)
+        held_out[outside] = expert.margin(rows.take(outside))
+        return expert
+
+    expert, *_ = in_order(without, range(-1, min(FOLDS, len(rows))))
+    return expert, held_out
 
 
 def _fit(rows: Encoded, labels: Labels, settings: TextSettings, tolerance: float) -> WordRidge:
