@@ -38,6 +38,11 @@ def in_order(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Res
         pool.shutdown(cancel_futures=True)
 
 
+def spans(count: int, step: int) -> list[slice]:
+    """`range(count)` in pieces. There is always one, even of nothing."""
+    return [slice(first, min(first + step, count)) for first in range(0, max(count, 1), step)]
+
+
 def _now(work: Callable[[Job], Result], job: Job) -> Future[Result]:
     """A failure waits its turn like any result, so that the first one is always the one reported."""
     future: Future[Result] = Future()

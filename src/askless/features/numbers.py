@@ -1,6 +1,5 @@
 """Number and date columns as a matrix, raw or on a common scale."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,10 +8,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from askless.data import Column
+from askless.threads import in_order, spans
 
 LARGEST = float(np.finfo(np.float32).max)
 _DATE_PARTS = "time", "month", "weekday", "hour"
-_ROWS_AT_ONCE = 8192
+_VALUES_AT_ONCE = 2**18
 
 
 def number_features(columns: Sequence[Column]) -> list[tuple[str, str | None]]:
@@ -34,15 +34,12 @@ def date_parts(dates: NDArray[np.datetime64]) -> dict[str, NDArray[np.float64]]:
 
 
 def raw_numbers(cleaned: pl.DataFrame, features: Sequence[tuple[str, str | None]], rows: int) -> NDArray[np.float32]:
-    numbers = np.empty((rows, len(features)), np.float32)
-    for first in range(0, rows if features else 0, _ROWS_AT_ONCE):
-        batch = cleaned.slice(first, _ROWS_AT_ONCE)
-        columns = np.empty((len(features), len(batch)))
-        dates = {name: date_parts(batch[name].to_numpy()) for name, part in features if part == "time"}
-        for at, (name, part) in enumerate(features):
-            columns[at] = dates[name][part] if part else batch.get_column(name).to_numpy()
-        numbers[first : first + _ROWS_AT_ONCE] = columns.clip(-LARGEST, LARGEST, out=columns).T
-    return numbers
+    """Laid out column by column, as they come."""
+    columns = np.empty((len(features), rows), np.float32)
+    dates = {name: date_parts(cleaned[name].to_numpy()) for name, part in features if part == "time"}
+    for out, (name, part) in zip(columns, features, strict=True):
+        (dates[name][part] if part else cleaned.get_column(name).to_numpy()).clip(-LARGEST, LARGEST, out=out)
+    return columns.T
 
 
 def quantiles(columns: NDArray[np.floating[Any]], shares: Sequence[float]) -> NDArray[np.float64]:
@@ -59,15 +56,22 @@ def centre_and_unit(numbers: NDArray[np.float32]) -> tuple[NDArray[np.float64], 
     return centre, 2 * np.nan_to_num(quantiles(np.where(distance > 0, distance, np.nan), [0.5])[0], nan=1.0)
 
 
+def _measure(numbers: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Each column's centre and unit, and the standard deviation that is left after both."""
+    centre, unit = centre_and_unit(numbers)
+    drawn_in, filled = np.arcsinh((numbers - centre) / unit), ~np.isnan(numbers)
+    filled[:, ~filled.any(axis=0)] = True
+    return np.array([centre, unit, drawn_in.std(axis=0, where=True if filled.all() else filled)])
+
+
 class Scale:
     """Centres each number on its median, and draws long tails in so that one huge amount cannot swamp the rest."""
 
     def __init__(self, numbers: NDArray[np.float32]) -> None:
         self.gaps = np.flatnonzero(np.isnan(numbers).any(axis=0))
         """The features that were ever missing. Each gets a second one that says so."""
-        self.centre, self.unit = centre_and_unit(numbers)
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            spread = np.nanstd(np.arcsinh((numbers - self.centre) / self.unit), axis=0)
+        groups = [numbers[:, span] for span in spans(numbers.shape[1], 1 + _VALUES_AT_ONCE // max(len(numbers), 1))]
+        self.centre, self.unit, spread = np.hstack(list(in_order(_measure, groups)))
         self.spread = np.where(spread > 0, spread, 1.0)
 
     @property
@@ -75,7 +79,7 @@ class Scale:
         return len(self.centre) + len(self.gaps)
 
     def apply(self, numbers: NDArray[np.float32], out: NDArray[np.float32]) -> None:
-        step = max(1, 2**18 // max(1, self.width))
+        step = max(1, _VALUES_AT_ONCE // max(1, self.width))
         for first in range(0, len(numbers), step):
             part = numbers[first : first + step]
             scaled = np.arcsinh((part - self.centre) / self.unit) / self.spread

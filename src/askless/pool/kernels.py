@@ -8,7 +8,9 @@ from scipy import sparse
 
 from askless.compiled import kernel
 from askless.errors import InputError
+from askless.machine import squared_length
 from askless.pool.containers import NO_ROWS, Floats, Matrix, Positions
+from askless.threads import in_order, spans
 
 Array = NDArray[Any]
 FIXED_POINT = 2.0**30
@@ -55,7 +57,11 @@ def _sparse_products(data: Array, indices: Array, indptr: Array, weights: Floats
 def times(rows: Any, dense: Array) -> NDArray[np.float32]:
     """A CSR matrix times a dense one, in single precision. SciPy's own product does not use wide vectors."""
     out = np.zeros((rows.shape[0], dense.shape[1]), np.float32)
-    _times(*_parts(rows), np.arange(len(dense), dtype=np.int32), np.ascontiguousarray(dense, np.float32), out)
+    data, columns, ends = _parts(rows)
+    lines, dense = np.arange(len(dense), dtype=np.int32), np.ascontiguousarray(dense, np.float32)
+    list(
+        in_order(lambda span: _times(data, columns, ends[span.start :], lines, dense, out[span]), spans(len(out), 4096))
+    )
     return out
 
 
@@ -76,8 +82,27 @@ def inner_products(left: Any, right: Any) -> NDArray[np.float32]:
 
 
 def _parts(rows: Any) -> tuple[Array, Array, Array]:
-    """The one form of a CSR matrix that the two kernels below are compiled for."""
+    """The one form of a CSR matrix that the kernels below are compiled for."""
     return np.asarray(rows.data, np.float32), np.asarray(rows.indices, np.int32), np.asarray(rows.indptr, np.int64)
+
+
+def weighed_rows(rows: Any, weights: NDArray[np.float32]) -> Any:
+    """A CSR matrix with each column times its weight, and then each row at length 1. It shares the indices."""
+    data, columns, ends = _parts(rows)
+    return sparse.csr_array((_weighed(data, columns, ends, weights), rows.indices, rows.indptr), shape=rows.shape)
+
+
+@kernel()
+def _weighed(data: Array, columns: Array, ends: Array, weights: Array) -> Array:
+    out = np.empty(len(data), np.float32)
+    for row in range(len(ends) - 1):
+        first, last = np.uint64(ends[row]), np.uint64(ends[row + 1])
+        for at in range(first, last):
+            out[at] = data[at] * weights[np.uint32(columns[at])]
+        scale = 1 / max(np.sqrt(squared_length(out[first:last])), 1e-30)
+        for at in range(first, last):
+            out[at] *= scale
+    return out
 
 
 @kernel()

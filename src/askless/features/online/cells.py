@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from askless.compiled import kernel
 from askless.data import Column, as_text, sparse_parts
 from askless.data.cells import FEW, category, map_distinct
 from askless.data.frames import SPARSE, name_key
 from askless.errors import InputError
 from askless.features.numbers import LARGEST, date_parts
-from askless.features.online.rows import BITS, BUCKETS, CATEGORIES, GIVEN, NUMBERS, Rows
+from askless.features.online.rows import BITS, BUCKETS, CATEGORIES, GIVEN, NUMBERS, Codes, Rows, Values
 from askless.features.words import join_text, map_counts
 
 
@@ -52,9 +53,26 @@ def _filled(count: int, codes: list[Any], values: list[Any]) -> Rows:
     all_codes, all_values = np.empty((len(codes), count), np.int32), np.empty((len(codes), count), np.float32)
     for at, (code, value) in enumerate(zip(codes, values, strict=True)):
         all_codes[at], all_values[at] = code, value
-    filled, ends = ~np.isnan(all_values.T), np.zeros(count + 1, np.int64)
-    np.cumsum(filled.sum(axis=1), out=ends[1:])
-    return Rows(all_values.T[filled], all_codes.T[filled], ends)
+    return Rows(*_by_row(all_values, all_codes))
+
+
+@kernel()
+def _by_row(values: Values, codes: Codes) -> tuple[Values, Codes, NDArray[np.int64]]:
+    columns, rows = values.shape
+    ends = np.zeros(rows + 1, np.int64)
+    for j in range(columns):
+        for i in range(rows):
+            ends[i + 1] += not np.isnan(values[j, i])
+    for i in range(rows):
+        ends[i + 1] += ends[i]
+    kept_values, kept_codes, places = np.empty(ends[-1], np.float32), np.empty(ends[-1], np.int32), ends.copy()
+    for first in range(0, rows, 16):  # A strip at a time, so that neither side leaves the cache.
+        for j in range(columns):
+            for i in range(first, min(first + 16, rows)):
+                if not np.isnan(values[j, i]):
+                    kept_values[places[i]], kept_codes[places[i]] = values[j, i], codes[j, i]
+                    places[i] += 1
+    return kept_values, kept_codes, ends
 
 
 def _each(cells: pl.Series, function: Callable[[str], Any], dtype: type[pl.DataType] = pl.Float64) -> NDArray[Any]:

@@ -5,10 +5,12 @@ from numpy.typing import NDArray
 
 from askless.compiled import kernel
 from askless.pool.default.encoded import Cells
+from askless.threads import in_order, spans
 
 Singles = NDArray[np.float32]
 
 _STEPS = 256
+_STRIP = 64
 _BY_RANK = 0.5
 """A number's step follows its rank for this share, and for the rest its size, so that both crowds and tails show."""
 
@@ -22,9 +24,13 @@ class CellScale:
         self._gappy = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0))
         self._edges = np.full((self.numeric, _STEPS), np.inf, np.float32)
         self._typical = np.zeros(self.numeric, np.float32)
-        for at, column in enumerate(numbers.T):
-            if len(known := np.sort(column[~gaps[:, at]])):
-                self._edges[at, :-1], self._typical[at] = _edges(known), known[len(known) // 2]
+
+        def fit(span: slice) -> None:
+            for at, column in enumerate(np.sort(numbers[:, span].T), span.start):
+                if len(known := column[~np.isnan(column)]):
+                    self._edges[at, :-1], self._typical[at] = _edges(known), known[len(known) // 2]
+
+        list(in_order(fit, spans(self.numeric, 16)))
         cells = self._cells(numbers, categories)
 
         counts = [np.bincount(column + 1, minlength=_STEPS + 1) for column in cells.T]
@@ -46,13 +52,16 @@ class CellScale:
 
     def _cells(self, numbers: Singles, categories: NDArray[np.int32]) -> Cells:
         """A missing number takes the median's step, and is marked in a category of its own."""
-        steps = _steps(np.ascontiguousarray(numbers), self._edges, self._typical)
+        steps = _steps(
+            numbers if numbers.flags.f_contiguous else np.ascontiguousarray(numbers), self._edges, self._typical
+        )
         return np.hstack([steps, np.isnan(numbers[:, self._gappy]), categories], dtype=np.int16)
 
 
 def _edges(known: Singles) -> Singles:
-    """For each step but the first, the value at which it begins."""
-    values, first, counts = np.unique(known.astype(np.float64), return_index=True, return_counts=True)
+    """For each step but the first, the value at which it begins. `known` is in order."""
+    first = np.flatnonzero(np.concatenate([[True], known[1:] != known[:-1]]))
+    values, counts = known[first].astype(np.float64), np.diff(first, append=len(known))
     if len(values) == 1:
         return np.full(_STEPS - 1, np.inf, np.float32)
     rank, size = first + counts / 2, np.arcsinh((values - known.mean(dtype=np.float64)) / known.std(dtype=np.float64))
@@ -63,14 +72,21 @@ def _edges(known: Singles) -> Singles:
 
 @kernel()
 def _steps(numbers: Singles, edges: Singles, typical: Singles) -> Cells:
-    steps = np.empty(numbers.shape, np.int16)
-    for i in range(numbers.shape[0]):
+    """A binary search, for a strip of one column at a time, so that no comparison waits for the one before it."""
+    steps, values, found = np.empty(numbers.shape, np.int16), np.empty(_STRIP, np.float32), np.empty(_STRIP, np.uint32)
+    for first in range(0, len(numbers), _STRIP):
+        count = min(_STRIP, len(numbers) - first)
         for j in range(numbers.shape[1]):
-            value, step = typical[j] if np.isnan(numbers[i, j]) else numbers[i, j], np.uint64(0)
+            for i in range(count):
+                value = numbers[np.uint64(first + i), j]
+                values[i], found[i] = typical[j] if np.isnan(value) else value, 0
             for bit in range(7, -1, -1):
-                half = np.uint64(1 << bit)
-                step += half * np.uint64(value >= edges[j, step + half - np.uint64(1)])
-            steps[i, j] = step
+                half = np.uint32(1 << bit)
+                line = edges[j, half - 1 :]
+                for i in range(count):
+                    found[i] += half * np.uint32(values[i] >= line[found[i]])
+            for i in range(count):
+                steps[np.uint64(first + i), j] = found[i]
     return steps
 
 

@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from askless.compiled import kernel
-from askless.pool.kernels import unit_rows
+from askless.features.words import stack_counts
+from askless.pool.kernels import weighed_rows
+from askless.threads import in_order, spans
 
 Array = NDArray[Any]
 
@@ -19,23 +21,25 @@ _ANCHORS_A_WORD = 150
 class Neighbours:
     def __init__(self, anchors: Any) -> None:
         self._count = anchors.shape[0]
-        self._telling = np.bincount(anchors.indices, minlength=anchors.shape[1]) < max(self._count / 20, 200)
+        holders = np.bincount(anchors.indices, minlength=anchors.shape[1])
+        self._telling = (holders < max(self._count / 20, 200)).astype(np.float32)
         by_word = self._without_common_words(anchors).T.tocsr()
         self._index = _strongest(by_word.data, by_word.indices.astype(np.int32), by_word.indptr.astype(np.int64))
 
     def find(self, rows: Any) -> sparse.csr_array:
         """For each row, weights on its nearest anchors: their squared similarities."""
         rows = self._without_common_words(rows)
-        parts = rows.data, rows.indices.astype(np.int32, copy=False), rows.indptr.astype(np.int64)
-        similarity, anchors, starts = _nearest(*parts, *self._index, self._count)
-        return sparse.csr_array((similarity**2, anchors, starts), shape=(rows.shape[0], self._count))
+        data, words, ends = rows.data, rows.indices.astype(np.int32, copy=False), rows.indptr.astype(np.int64)
+
+        def nearest(span: slice) -> Any:
+            return _nearest(data, words, ends[span.start : span.stop + 1], *self._index, self._count)
+
+        return stack_counts(list(in_order(nearest, spans(rows.shape[0], 2000))), self._count).power(2)
 
     def _without_common_words(self, rows: Any) -> Any:
-        kept = sparse.csr_array(
-            (rows.data * self._telling[rows.indices], rows.indices, rows.indptr), rows.shape, copy=True
-        )
+        kept = weighed_rows(rows, self._telling).copy()
         kept.eliminate_zeros()
-        return unit_rows(kept)
+        return kept
 
 
 @kernel(lean=True)

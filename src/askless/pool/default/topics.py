@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from askless.pool.default.encoded import Topics
 from askless.pool.default.neighbours import Neighbours
+from askless.pool.kernels import times, weighed_rows
 
 Singles = NDArray[np.float32]
 
@@ -32,11 +31,10 @@ class TopicSpace:
         random = np.random.RandomState(seed % 2**32)
         # IDF is 1 - log(share). This takes the 1 out, so that words which every text holds count for nothing.
         self._weights = (np.log(shares) / (np.log(shares) - 1)).astype(np.float32)
-        anchors = self._weighed(words[np.sort(random.permutation(words.shape[0])[:_ANCHORS])])
+        anchors = weighed_rows(words[np.sort(random.permutation(words.shape[0])[:_ANCHORS])], self._weights)
         common = anchors[:, :_THEME_WORDS]
         self.themes = min(_THEMES, *common.shape)
-        _, strengths, basis = randomized_svd(common, self.themes, n_iter=2, random_state=random)
-        self._basis = np.ascontiguousarray(basis.T, np.float32)
+        strengths, self._basis = leading_directions(common, self.themes, random)
         own = self._own(anchors)
         self._neighbours = Neighbours(anchors)
         step = self._neighbours.find(anchors)
@@ -44,23 +42,41 @@ class TopicSpace:
         step = normalize(step, "l1")
         self._walked = _unit(own / (strengths + 1e-3) ** 0.25)
         for _ in range(_HOPS - 1):
-            self._walked = step @ self._walked
+            self._walked = times(step, self._walked)
         self._centres = own.mean(axis=0), self._walked.mean(axis=0)
 
     def encode(self, words: Any) -> Topics:
-        weighed = self._weighed(words)
+        weighed = weighed_rows(words, self._weights)
         own = self._own(weighed)
-        around = self._neighbours.find(weighed) @ (self._walked - self._centres[1])
+        around = times(self._neighbours.find(weighed), self._walked - self._centres[1])
         known = own.any(axis=1, keepdims=True)
         return np.hstack([as_bytes((own - self._centres[0]) * known), as_bytes(around)])
 
-    def _weighed(self, words: Any) -> Any:
-        data = words.data * self._weights[words.indices]
-        weighed = sparse.csr_array((data, words.indices, words.indptr), shape=words.shape)
-        return normalize(weighed, copy=False) if weighed.nnz else weighed
-
     def _own(self, weighed: Any) -> Singles:
-        return _unit(weighed[:, :_THEME_WORDS] @ self._basis)
+        return _unit(times(weighed[:, :_THEME_WORDS], self._basis))
+
+
+def leading_directions(rows: Any, count: int, random: np.random.RandomState) -> tuple[Singles, Singles]:
+    """The largest singular values, and their right vectors as columns, by the range finder of Halko and others (2011).
+
+    scikit-learn's takes three times as long, in SciPy's sparse product and in decompositions of the tall matrices.
+    """
+    columns, basis = rows.T.tocsr(), np.empty(0, np.float32)
+    image = random.normal(size=(rows.shape[0], count + 10)).astype(np.float32)
+    for _ in range(3):
+        basis = times(columns, image)
+        lengths, turn = _axes(basis)
+        basis = basis @ (turn * np.where(lengths > 1e-4 * lengths[0], 1 / np.maximum(lengths, 1e-30), 0))
+        image = times(rows, basis)
+    strengths, turn = _axes(image)
+    return strengths[:count], basis @ turn[:, :count]
+
+
+def _axes(tall: Singles) -> tuple[Singles, Singles]:
+    """A tall matrix's singular values, largest first, and its right vectors as columns."""
+    exact = tall.astype(np.float64)
+    squares, vectors = np.linalg.eigh(exact.T @ exact)
+    return np.sqrt(squares[::-1].clip(0)).astype(np.float32), vectors[:, ::-1].astype(np.float32)
 
 
 def as_bytes(vectors: Singles) -> Topics:

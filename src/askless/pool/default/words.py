@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
 from askless.compiled import kernel
 from askless.pool.containers import Floats
 from askless.pool.default.encoded import Encoded
 from askless.pool.default.expert import FOLDS, Trained, folds
-from askless.pool.kernels import inner_products, products
+from askless.pool.kernels import inner_products, products, weighed_rows
 from askless.pool.models.base import Labels
 from askless.threads import in_order
 
@@ -54,7 +53,7 @@ class WordRidge:
     sketch = margin
 
     def kernel(self, left: Encoded, right: Encoded) -> Floats:
-        words = inner_products(_stressed(left.words, self.stress), _stressed(right.words, self.stress))
+        words = inner_products(weighed_rows(left.words, self.stress), weighed_rows(right.words, self.stress))
         topics = (left.topics * self.topic_scale**2).astype(np.float32) @ right.topics.T.astype(np.float32)
         return np.asarray(words + topics, np.float64) / _LONGEST
 
@@ -86,7 +85,7 @@ def _fit(rows: Encoded, labels: Labels, settings: TextSettings, tolerance: float
     stress = np.ones(len(settings.shares), np.float32)
     stress[held] += _STRESS * excess**0.25 * np.maximum(surprise, 0) ** 2
 
-    words = _stressed(rows.words, stress)
+    words = weighed_rows(rows.words, stress)
     back, topics = words.T, (rows.topics * topic_scale).astype(np.float32)
     ridge = (_RIDGE * excess**0.5 * np.where(labels, 1, excess**2)).astype(np.float32)
     # From positives alone, an intercept would learn that everything is positive.
@@ -102,16 +101,9 @@ def _fit(rows: Encoded, labels: Labels, settings: TextSettings, tolerance: float
     return WordRidge(stress, topic_scale, back @ dual, (dual @ topics) * topic_scale, intercept * float(dual.sum()))
 
 
-def _stressed(words: Any, stress: NDArray[np.float32]) -> Any:
-    stressed = sparse.csr_array((words.data * stress[words.indices], words.indices, words.indptr), shape=words.shape)
-    lengths = np.sqrt(stressed.power(2).sum(axis=1))
-    stressed.data /= np.repeat(np.maximum(lengths, 1e-12), np.diff(words.indptr))
-    return stressed
-
-
 @kernel()
 def _unit_products(data: Array, columns: Array, rows: Array, stress: Array, weights: Array) -> Floats:
-    """`_stressed(words) @ weights`, without a copy of the words."""
+    """`weighed_rows(words, stress) @ weights`, without a copy of the words."""
     out = np.zeros(len(rows) - 1)
     for row in range(len(out)):
         total = square = 0.0
