@@ -88,7 +88,10 @@ def pool_races(name, shape, labels=500):
 def fit_race(columns, dtype, **options):
     data = partial(matrix, 100_000, columns, dtype)
     name = f"fit on 100,000 x {columns:,} dense {dtype}, {options.get('covariance', 'full')} covariance"
-    contenders = {"askless": partial(streams.fit, data, **options), "SGDClassifier": partial(streams.sgd_epoch, data)}
+    contenders = {
+        "askless": partial(streams.fit, data, fit_intercept=True, **options),
+        "SGDClassifier": partial(streams.sgd_epoch, data),
+    }
     return Race(name, contenders, {}, 100_000)
 
 

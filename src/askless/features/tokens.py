@@ -193,7 +193,9 @@ def count_documents(
 
     The first result is 0, or a code point that the alphabet must describe before this can succeed.
     """
-    longest = np.max(offsets[1:] - offsets[:-1])
+    longest = 0
+    for row in range(len(offsets) - 1):
+        longest = max(longest, offsets[row + 1] - offsets[row])
     tokens = np.empty(MOST_TOKENS_A_BYTE * longest + 4, np.uint64)
     # An open-addressed table, of which each document uses, and then clears, only as much as it needs.
     keys = np.zeros(0, np.uint32)
@@ -212,8 +214,10 @@ def count_documents(
         if size > len(keys):
             keys, tallies = np.zeros(size, np.uint32), np.zeros(size, np.uint32)
         if used + uint64(found) > len(counts):
-            counts = np.concatenate((counts, np.empty(len(counts) + found, np.float32)))
-            buckets = np.concatenate((buckets, np.empty(len(buckets) + found, np.int32)))
+            full, room = (counts, buckets), 2 * len(counts) + found
+            counts, buckets = np.empty(room, np.float32), np.empty(room, np.int32)
+            for i in range(used):
+                counts[i], buckets[i] = full[0][i], full[1][i]
         distinct = _tally(tokens[:found], bits, keys[:size], tallies)
         for i in range(distinct):
             slot = tokens[i]

@@ -35,14 +35,18 @@ def count_bytes(text: bytes, offsets: NDArray[np.int64], bits: int) -> Counts:
         ALPHABET.describe(unknown)
 
 
+def count_text(text: str, bits: int) -> Counts:
+    encoded = text.encode()
+    return count_bytes(encoded, np.array([0, len(encoded)], np.int64), bits)
+
+
 def map_counts(texts: pl.Series, bits: int, finish: Callable[[Counts], Result]) -> Iterator[Result]:
     """Count words a chunk of rows at a time, and give each chunk to `finish` while it is still in the cache.
 
     Results come in row order.
     """
     if len(texts) == 1:  # Polars' queries would cost many times as much as the counting.
-        text = (texts[0] or "").encode()
-        yield finish(count_bytes(text, np.array([0, len(text)], np.int64), bits))
+        yield finish(count_text(texts[0] or "", bits))
         return
     offsets = np.zeros(len(texts) + 1, np.int64)
     np.cumsum(texts.str.len_bytes().fill_null(0).to_numpy(), out=offsets[1:])

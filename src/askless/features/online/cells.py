@@ -2,6 +2,8 @@
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ from askless.data.frames import SPARSE, name_key
 from askless.errors import InputError
 from askless.features.numbers import LARGEST, date_parts
 from askless.features.online.rows import BITS, BUCKETS, CATEGORIES, GIVEN, NUMBERS, Codes, Rows, Values
-from askless.features.words import join_text, map_counts
+from askless.features.words import count_text, join_text, map_counts
 
 
 def encode(frame: pl.DataFrame, columns: Sequence[tuple[Column, pl.Series, int]]) -> Iterator[Rows]:
@@ -24,7 +26,7 @@ def encode(frame: pl.DataFrame, columns: Sequence[tuple[Column, pl.Series, int]]
     values: list[NDArray[Any] | int] = []
     for column, cells, slot in columns:
         if column.role == "category":
-            buckets = _buckets(column, cells)
+            buckets = _each(cells, partial(_bucket, column.name))
             codes.append(CATEGORIES + np.fmax(buckets, 0))
             values.append(buckets * 0 + 1)
         elif column.role in ("number", "date"):
@@ -46,6 +48,28 @@ def encode(frame: pl.DataFrame, columns: Sequence[tuple[Column, pl.Series, int]]
     for words in map_counts(join_text(texts), BITS, Rows._make):
         yield rows.slice(first, first + words.size).beside(words)
         first += words.size
+
+
+def encode_item(columns: Sequence[tuple[Column, str | float, int]]) -> Rows:
+    """`encode` for one item of plain values. Building a frame for it would take ten times as long."""
+    codes, values, texts = list[float](), list[float](), list[str]()
+    for column, cell, slot in columns:
+        if column.role == "text":
+            texts.append(str(cell))
+        elif column.role == "category":
+            if (bucket := _bucket(column.name, str(cell))) is not None:
+                codes.append(CATEGORIES + bucket)
+                values.append(1)
+        elif column.role != "sparse" and (value := _forgiving(column, cell)) is not None:
+            numbers = [min(max(value, -LARGEST), LARGEST)] if column.role == "number" else _parts_of(value)
+            codes += range(NUMBERS + slot, NUMBERS + slot + len(numbers))
+            values += numbers
+    row = Rows(np.array(values, np.float32), np.array(codes, np.int32), np.array([0, len(codes)], np.int64))
+    return row.beside(Rows._make(count_text("\n".join(texts), BITS))) if texts else row
+
+
+def _parts_of(moment: datetime) -> list[float]:
+    return [part.item() for part in date_parts(np.array([moment], "datetime64[us]")).values()]
 
 
 def _filled(count: int, codes: list[Any], values: list[Any]) -> Rows:
@@ -84,26 +108,22 @@ def _each(cells: pl.Series, function: Callable[[str], Any], dtype: type[pl.DataT
     return map_distinct(texts, function, dtype).to_numpy()
 
 
-def _buckets(column: Column, cells: pl.Series) -> NDArray[np.float64]:
-    salt = zlib.crc32(name_key(column.name).encode())
-
-    def bucket(cell: str) -> float | None:
-        level = category(cell)
-        return None if level is None else float(zlib.crc32(level.encode(), salt) % BUCKETS)
-
-    return _each(cells, bucket)
+@lru_cache(8192)
+def _salt(name: str) -> int:
+    return zlib.crc32(name_key(name).encode())
 
 
-def _forgiving(column: Column) -> Callable[[str], Any]:
+def _bucket(name: str, cell: str) -> float | None:
+    level = category(cell)
+    return None if level is None else float(zlib.crc32(level.encode(), _salt(name)) % BUCKETS)
+
+
+def _forgiving(column: Column, cell: Any) -> Any:
     """A stream must go on, so a cell that cannot be read counts as missing."""
-
-    def read(cell: str) -> Any:
-        try:
-            return column.parse(cell)
-        except InputError:
-            return None
-
-    return read
+    try:
+        return column.parse(cell)
+    except InputError:
+        return None
 
 
 def _numbers(column: Column, cells: pl.Series) -> NDArray[np.float64]:
@@ -111,11 +131,11 @@ def _numbers(column: Column, cells: pl.Series) -> NDArray[np.float64]:
         plain = cells.cast(pl.Float64, strict=False)
         cells = plain if plain.null_count() == cells.null_count() else cells
     typed = cells.dtype.is_numeric()
-    numbers = cells.cast(pl.Float64).to_numpy() if typed else _each(cells, _forgiving(column))
+    numbers = cells.cast(pl.Float64).to_numpy() if typed else _each(cells, partial(_forgiving, column))
     return np.where(np.isinf(numbers), np.nan, numbers.clip(-LARGEST, LARGEST))
 
 
 def _dates(column: Column, cells: pl.Series) -> NDArray[np.datetime64]:
     if cells.dtype in (pl.Date, pl.Datetime):
         return column.values(cells.to_frame(column.name)).to_numpy()
-    return _each(cells, _forgiving(column), pl.Datetime)
+    return _each(cells, partial(_forgiving, column), pl.Datetime)

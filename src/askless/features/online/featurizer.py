@@ -114,7 +114,9 @@ def expand(layout: Layout, codes: Codes, values: Values, features: Codes, weight
 
 @kernel()
 def _expand_rows(layout: Layout, values: Values, codes: Codes, ends: NDArray[np.int64]) -> tuple[Any, Codes, Floats]:
-    most = len(codes) + (FEATURES_A_CODE - 1) * np.count_nonzero(codes >= NUMBERS)
+    most = 0
+    for code in codes:
+        most += FEATURES_A_CODE if code >= NUMBERS else 1
     starts, features, weights = np.zeros(len(ends), np.int64), np.empty(most, np.int32), np.empty(most)
     for row in range(len(ends) - 1):
         entries, used = slice(ends[row], ends[row + 1]), starts[row]

@@ -15,7 +15,7 @@ from askless.data.roles import infer_column
 from askless.data.spelling import mostly
 from askless.errors import InputError
 from askless.features.numbers import number_features
-from askless.features.online.cells import encode
+from askless.features.online.cells import encode, encode_item
 from askless.features.online.rows import Rows
 
 MOST_COLUMNS = 2000
@@ -84,6 +84,26 @@ class Schema:
         for batch in frame.iter_slices(_ROWS_AT_ONCE):
             cells = cells if len(batch) == len(frame) else _by_key(batch)
             yield from encode(batch, [(self.columns[key], cells[key], self._first_slot[key]) for key in used])
+
+    def plain(self, item: Any) -> Rows | None:
+        """One item's row, if it is a text or a dict that holds only plain values of columns whose roles are settled."""
+        fields, cells = {"text": item} if type(item) is str else item, {}
+        if type(fields) is not dict:
+            return None
+        for name, cell in fields.items():
+            if cell is None:
+                continue
+            column = self.columns.get(key := _key_of(name)) if type(name) is str else None
+            if column is None or key in self._samples or key in cells:
+                return None
+            if not (type(cell) in (str, int) or (type(cell) is float and column.role == "number")):
+                return None
+            cells[key] = cell
+        used = [key for key, column in self.columns.items() if key in cells and column.used]
+        try:
+            return encode_item([(self.columns[key], cells[key], self._first_slot[key]) for key in used])
+        except UnicodeError:
+            return None
 
     def _unsettled(self, key: str) -> bool:
         return key in self.columns and key in self._samples and len(self._samples[key]) < _LOOKS[-1]

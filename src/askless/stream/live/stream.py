@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from numbers import Integral
 from os import PathLike
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self, cast, get_args
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from askless.data import Role, as_frame, as_text, binary_labels
-from askless.data.cells import cell_text
+from askless.data.cells import FEW, cell_text
 from askless.errors import InputError, unknown
 from askless.features.choices import chosen_roles
 from askless.features.online import Schema
-from askless.features.online.rows import Row
+from askless.features.online.rows import Row, Rows
 from askless.stream import loop
 from askless.stream.budget import Budget
 from askless.stream.live import saving
@@ -144,17 +145,18 @@ class LiveStream:
 
     def teach(self, items: Any, labels: Iterable[Any]) -> None:
         """Learn from labelled items that were not asked about. They cost no budget, and take no position."""
-        frame, codes = _frame(items), [self.class_code(label) for label in labels]
-        if len(codes) != len(frame):
-            raise InputError(f"There are {len(frame):,} items but {len(codes):,} labels.")
-        each = (rows.row(at) for rows in self._model.schema.read(frame) for at in range(rows.size))
+        count, chunks = self._rows(items, self._model.schema.read)
+        codes = [self.class_code(label) for label in labels]
+        if len(codes) != count:
+            raise InputError(f"There are {count:,} items but {len(codes):,} labels.")
+        each = (rows.row(at) for rows in chunks for at in range(rows.size))
         for row, code in zip(each, codes, strict=True):
             self._model.notice(row)
             self._learn(row, code, 1.0)
 
     def score(self, items: Any) -> NDArray[np.float64]:
         """From 0 to 1, higher for a likelier positive. With more than two classes, a column for each."""
-        margins = [self._model.margins(rows) for rows in self._model.schema.peek(_frame(items))]
+        margins = [self._model.margins(rows) for rows in self._rows(items, self._model.schema.peek)[1]]
         scores = _squash(np.concatenate([np.empty((0, self._model.outputs)), *margins]))
         return scores[:, 0] if self._model.outputs == 1 else scores
 
@@ -191,15 +193,23 @@ class LiveStream:
             return 1.0
         return min(1 / chance, 2 / (_SPOT_CHECKS * share_asked))
 
+    def _rows(self, items: Any, read: Callable[[pl.DataFrame], Iterable[Rows]]) -> tuple[int, Iterable[Rows]]:
+        """How many items there are, and their rows in chunks. A few plain items need no frame."""
+        if type(items) is list and len(items) <= FEW and len(set(map(type, items))) == 1:
+            rows = list(takewhile(bool, map(self._model.schema.plain, items)))
+            if len(rows) == len(items):
+                return len(rows), cast(list[Rows], rows)
+        frame = _frame(items)
+        return len(frame), read(frame)
+
     def _pass(
         self, items: Any, ids: Iterable[Any] | None, times: ArrayLike | None, oracle: Oracle | None
     ) -> pl.DataFrame:
-        frame, start = _frame(items), self.seen
-        count = len(frame)
+        (count, chunks), start = self._rows(items, self._model.schema.read), self.seen
         names, moments = _names(ids, start, count), self._moments(times, count)
         decisions, done = np.zeros(count, DECISION), 0
         requests = self.asked
-        for rows in self._model.schema.read(frame):
+        for rows in chunks:
             out, when, at = decisions[done : done + rows.size], moments[done : done + rows.size], 0
             reasons, chances = out["reason"], out["chance"]
             while at < len(out):
