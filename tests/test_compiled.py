@@ -61,6 +61,12 @@ def test_a_kernel_is_compiled_again_when_a_file_behind_it_changes_and_only_then(
     assert run(package) == "2 compiled"
 
 
+def test_compiling_is_announced_once_and_loading_is_not(package):
+    command = [sys.executable, "-Bc", f"import logging; logging.basicConfig(level='INFO')\n{RUN}"]
+    said = [subprocess.run(command, cwd=package.parent, capture_output=True, text=True).stderr for _ in range(2)]
+    assert [text.count("Compiling for this machine") for text in said] == [1, 0]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="the user's cache folder cannot be moved there")
 def test_kernels_run_where_no_cache_can_be_written(package):
     for folder in (package, package / "inner"):

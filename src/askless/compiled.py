@@ -1,6 +1,7 @@
 """How hot loops are compiled, and the keyed random numbers that they share."""
 
 import hashlib
+import logging
 import re
 import threading
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching
+from numba.core import caching, event
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -61,6 +62,23 @@ class _Locator:
                 locator.get_source_stamp = lambda: _stamp(Path(file))
                 return locator
         return None
+
+
+class _Announcer(event.Listener):
+    """Logs the first of our kernels that has to be compiled, since the wait would otherwise look like a hang."""
+
+    said = False
+
+    def on_start(self, start: Any) -> None:
+        if not self.said and start.data["dispatcher"].py_func.__module__ in _FILES:
+            self.said = True
+            logging.getLogger(__name__).info("Compiling for this machine. It takes some seconds, the first time only.")
+
+    def on_end(self, end: Any) -> None:
+        pass
+
+
+cast(Any, event).register("numba:compile", _Announcer())
 
 
 def kernel(*, lean: bool = False, **options: Any) -> Callable[[Function], Function]:

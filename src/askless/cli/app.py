@@ -6,6 +6,7 @@ from importlib import import_module
 
 import typer
 
+from askless.cli.terminal import announce_compiling
 from askless.errors import AsklessError
 
 # Each is a module of `askless.cli.commands`. `--help` lists them in this order, and cuts none of these summaries.
@@ -48,6 +49,7 @@ for _name, _summary in COMMANDS.items():
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Items may hold any script, and a pipe on Windows is not UTF-8.
         sys.stdout.reconfigure(errors="backslashreplace")
+    announce_compiling()
     try:
         app(prog_name="askless")
     except (AsklessError, OSError) as error:

@@ -1,6 +1,7 @@
 """What commands print: results on standard output, progress on standard error."""
 
 import json
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,19 @@ from askless.progress import Progress
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr, flush=True)  # Looked up now, since a progress bar replaces it.
+
+
+def announce_compiling() -> None:
+    """To a person at a terminal, and not to a script."""
+    if sys.stderr.isatty():
+        log = logging.getLogger("askless.compiled")
+        log.setLevel(logging.INFO)
+        log.addHandler(_Notices())
 
 
 @contextmanager
