@@ -2,8 +2,10 @@ import threading
 import time
 
 import pytest
+import scipy.linalg  # noqa: F401  It brings a second BLAS.
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from askless.threads import in_order
+from askless.threads import in_order, one_blas_thread
 
 
 def test_results_come_in_order_and_each_job_runs_once():
@@ -35,3 +37,16 @@ def test_work_stays_near_the_caller_and_ends_when_it_leaves():
     results.close()
     assert len(ran) < 2000
     assert threading.active_count() <= before
+
+
+def test_blas_gets_its_threads_back_when_the_last_caller_leaves():
+    def counts():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        before = counts()
+        with one_blas_thread:
+            with one_blas_thread:
+                assert counts() <= {1}
+            assert counts() <= {1}
+        assert counts() == before

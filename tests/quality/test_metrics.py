@@ -42,3 +42,10 @@ def test_the_measures_of_the_top():
 def test_empty_rankings():
     assert metrics.rank_volatility([], [], 0.1) == metrics.mean_score([], 0.1) == 0
     assert metrics.average_precision([], []) == metrics.precision_at_top([], [], 0.1) == 0
+
+
+def test_weighted_average_precision_agrees_with_scikit_learn():
+    random = np.random.default_rng(0)
+    labels, scores, weights = random.random(300) < 0.2, random.integers(20, size=300), random.random(300)
+    expected = average_precision_score(labels, scores, sample_weight=weights)
+    assert metrics.average_precision(labels, scores, weights) == pytest.approx(expected)

@@ -28,15 +28,15 @@ def top_rows(scores: ArrayLike, top: float) -> NDArray[np.intp]:
     return best_rows(scores, top_count(np.size(scores), top))
 
 
-def average_precision(labels: ArrayLike, scores: ArrayLike) -> float:
+def average_precision(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> float:
     """The mean, over the positives, of the precision down to each. Tied scores share a rank. 0 without positives."""
-    positive, values = np.asarray(labels, bool), np.asarray(scores, float)
-    if not positive.any():
+    values, counts = np.asarray(scores, float), np.broadcast_to(weights, np.shape(scores))
+    order = np.argsort(-values)
+    hits = (counts * np.asarray(labels, bool))[order]
+    if not hits.any():
         return 0.0
-    hits = np.sort(values[positive])
-    hits_down_to = len(hits) - np.searchsorted(hits, hits)
-    items_down_to = len(values) - np.searchsorted(np.sort(values), hits)
-    return float(np.mean(hits_down_to / items_down_to))
+    last_tied = np.searchsorted(-values[order], -values[order], "right") - 1
+    return float(np.average((hits.cumsum() / counts[order].cumsum())[last_tied], weights=hits))
 
 
 def precision_at_top(labels: ArrayLike, scores: ArrayLike, top: float) -> float:

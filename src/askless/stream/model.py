@@ -31,8 +31,10 @@ def new_marks(n_features: int) -> Marks:
 @kernel()
 def blank(table: Floats, prior: float) -> None:
     """Set every variance to `prior` and every weight to 0."""
-    if table.shape[1] == 2:  # One store for both, which the compiler can widen.
-        table.ravel().view(np.complex128).fill(prior)
+    if table.shape[1] == 2:  # A constant width lets the compiler use wide stores.
+        pairs = table.ravel()
+        for j in range(len(table)):
+            pairs[2 * j], pairs[2 * j + 1] = prior, 0.0
         return
     for j in range(len(table)):
         for k in range(table.shape[1]):
@@ -169,6 +171,31 @@ def _has_repeats(marks: Marks, indices: Indices) -> bool:
 
 
 @kernel(lean=True)
+def _quadratic(cov: Floats, bias: float, indices: Indices, values: Floats, ascending: bool) -> float:
+    """x·Sx for a row that `sums` has checked. S is symmetric, so only its lower half is read."""
+    n, last, done = min(len(indices), len(values)), len(cov) - 1, 0
+    r = bias * cov[last, last] * bias
+    if ascending and n == last:  # A dense row, whose columns can be taken eight at a time.
+        done, lanes = n - n % LANES, spread(0.0)
+        for first in range(0, done, LANES):
+            within, below = spread(0.0), spread(bias) * load(cov, last * len(cov) + first)
+            for j in range(first, first + LANES):
+                within = within + spread(values[np.uint64(j)]) * load(cov, j * len(cov) + first)
+            for j in range(first + LANES, n):
+                below = below + spread(values[np.uint64(j)]) * load(cov, j * len(cov) + first)
+            lanes = lanes + (within + below + below) * load(values, first)
+        r += total(lanes)
+    columns, x = indices[done:n], values[done:n]
+    for a in range(len(x)):
+        line = cov[np.uint32(columns[a])]
+        before = bias * line[last]
+        for b in range(a):
+            before += line[np.uint32(columns[b])] * x[b]
+        r += x[a] * (2 * before + line[np.uint32(columns[a])] * x[a])
+    return float(r)
+
+
+@kernel(lean=True)
 def measure(
     table: Floats, cov: Floats, marks: Marks, bias: float, indices: Indices, values: Floats, scores: Floats
 ) -> tuple[float, float]:
@@ -176,12 +203,14 @@ def measure(
 
     The scale takes the row, just as it is, to length 1. It is 0 if the row has to go through `unit_row`.
     """
-    if len(cov) == 0 and len(scores) == 1:
+    if len(scores) == 1:
         m, r, squares, ascending = sums(table, indices, values)
         if squares >= 0 and 1e-200 < squares + bias < 1e200 and (ascending or not _has_repeats(marks, indices)):
             m, r, squares = m + table[-1, 1] * bias, r + table[-1, 0] * bias, squares + bias
             scale = 1 / math.sqrt(squares)
             scores[0] = m * scale
+            if len(cov):
+                return max(_quadratic(cov, bias, indices, values, ascending), 0.0) / squares, 0.0
             return r / squares, scale
     return _measure_any(table, cov, bias, indices, values, scores), 0.0
 

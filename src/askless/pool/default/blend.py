@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from operator import iadd, imul
+from operator import iadd
 
 import numpy as np
 from scipy.optimize import minimize
@@ -35,8 +35,10 @@ class Blend(Fitted):
 
     def kernel(self, left: Encoded, right: Encoded) -> Floats:
         shares = self.weights / self.weights.sum()
-        scaled = (imul(e.kernel(left, right), share) for share, e in zip(shares, self.experts, strict=True))
-        return np.asarray(reduce(iadd, scaled))
+        kernels = (expert.kernel(left, right) for expert in self.experts)
+        return np.asarray(
+            reduce(iadd, (np.multiply(k, share, out=k) for k, share in zip(kernels, shares, strict=True)))
+        )
 
     def _sum(self, margins: Sequence[Floats | None]) -> Floats:
         given = [(weight, margin) for weight, margin in zip(self.weights, margins, strict=True) if margin is not None]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from operator import call
 from typing import Any
 
 import numpy as np
@@ -64,7 +63,8 @@ class DefaultModel:
         if not kinds:
             return Constant(labels)
         prior = np.array([1 / len(kind) / len(kinds) ** 0.5 for kind in kinds for _ in kind])
-        return Blend(list(in_order(call, [*on_table, *on_text])), prior, labels)
+        jobs: list[Callable[[], Trained]] = [*on_table, *on_text]
+        return Blend(list(in_order(lambda train: train(), jobs)), prior, labels)
 
     def _words(self, blocks: Blocks) -> Any:
         parts = [] if blocks.text is None else [blocks.text]

@@ -40,7 +40,7 @@ class TopicSpace:
         step = self._neighbours.find(anchors)
         step.setdiag(0)
         step = normalize(step, "l1")
-        self._walked = _unit(own / (strengths + 1e-3) ** 0.25)
+        self._walked = _unit(own / np.sqrt(np.sqrt(strengths + np.float32(1e-3))))
         for _ in range(_HOPS - 1):
             self._walked = times(step, self._walked)
         self._centres = own.mean(axis=0), self._walked.mean(axis=0)

@@ -50,8 +50,8 @@ def _best_gap(
             if min(left_mass, mass - left_mass) >= lightest:
                 gain = left * left / (left_mass + ridge) + (total - left) ** 2 / (mass - left_mass + ridge)
                 if gain > best:
-                    best, below, above = gain, previous, np.int64(answer)
-            left, left_mass, previous = left + sums[answer, 0], left_mass + sums[answer, 1], np.int64(answer)
+                    best, below, above = gain, previous, int(np.int64(answer))
+            left, left_mass, previous = left + sums[answer, 0], left_mass + sums[answer, 1], int(np.int64(answer))
             sums[answer, 0], sums[answer, 1], count = 0.0, 0.0, count + 1
     return best, below, above, count > 1
 

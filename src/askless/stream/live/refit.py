@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from askless.compiled import kernel, uniform
 from askless.machine import squared_length
+from askless.quality.metrics import average_precision
 from askless.stream.loop import measure_rows
 from askless.stream.model import Floats, Indices, blank, new_marks, sums
 
@@ -39,20 +40,14 @@ def refit_table(
 
     def fit(dropout: float, cov: Floats) -> float:
         refit(table, cov, *rows[:2], rows[2].copy(), classes, weights, prior, dropout)
-        return _precision(measure_rows(table, no_cov, marks, 1.0, *rows)[0], classes, weights)
+        margins = measure_rows(table, no_cov, marks, 1.0, *rows)[0].T
+        each = enumerate(margins, 1 if len(margins) == 1 else 0)  # Two classes share one margin, which favours class 1.
+        return float(np.mean([average_precision(classes == code, scores, weights) for code, scores in each]))
 
     light = _LIGHT_DROPOUT_ANSWERS / max(len(classes), _LIGHT_DROPOUT_ANSWERS)
     reachable = fit(light, no_cov) if light < 1 else 0.0
     if fit(1.0, cov) < reachable - _DROPOUT_PRICE:
         fit(light, cov)
-
-
-def _precision(margins: Floats, classes: NDArray[np.int64], weights: Floats) -> float:
-    """Weighted average precision, as a mean over the classes if there are more than two."""
-    order = np.argsort(-margins, axis=0, kind="stable")
-    hits = weights[order] * (classes[order] == (np.arange(margins.shape[1]) if margins.shape[1] > 1 else 1))
-    found = (hits * hits.cumsum(axis=0) / weights[order].cumsum(axis=0)).sum(axis=0)
-    return float(np.mean(found / np.maximum(hits.sum(axis=0), 1e-300)))
 
 
 @kernel()
@@ -98,12 +93,12 @@ def refit(
             penalty = dropout * max(table[k, 0] - table[k, 1] ** 2 / total, 0.0)
             table[k, 0], table[k, 1] = prior / (1 + prior * penalty), 0.0
 
-    duals = _descend(table, starts, features, values, bias, classes, weights)
+    active = _descend(table, starts, features, values, bias, classes, weights)
 
     for k in range(len(cov)):
         cov[k, k] = 1 / table[k, 0]
     for i in range(rows):
-        if not duals[i].any():  # Beyond the margin, where the loss is flat.
+        if not active[i]:  # Beyond the margin, where the loss is flat.
             continue
         columns, x = features[starts[i] : starts[i + 1]], values[starts[i] : starts[i + 1]]
         table[last, 0] /= 1 + weights[i] * bias[i] ** 2 * table[last, 0]
@@ -123,9 +118,11 @@ def refit(
 @kernel()
 def _invert(matrix: Floats) -> None:
     """In place, for a positive definite matrix. LAPACK's last bits vary with its threads, as decisions then would."""
+    row = np.empty(len(matrix))
     for k in range(len(matrix)):
         pivot, matrix[k, k] = matrix[k, k], 1.0
-        row = matrix[k] / pivot
+        for j in range(len(row)):
+            row[j] = matrix[k, j] / pivot
         for i in range(len(matrix)):
             factor, matrix[i, k] = matrix[i, k], 0.0
             if factor != 0:
@@ -144,8 +141,8 @@ def _descend(
     bias: Floats,
     classes: NDArray[np.int64],
     weights: Floats,
-) -> Floats:
-    """Dual coordinate descent (Hsieh and others, 2008), each class against the rest. Returns the dual variables."""
+) -> NDArray[np.bool_]:
+    """Dual coordinate descent (Hsieh and others, 2008), each class against the rest. Returns which rows pull."""
     rows, last, outputs = len(classes), len(table) - 1, table.shape[1] - 1
     duals, order = np.zeros((rows, outputs)), np.arange(rows)
     for sweep in range(_MOST_PASSES):
@@ -172,4 +169,8 @@ def _descend(
                         table[uint32(columns[at]), k + 1] += y * step * table[uint32(columns[at]), 0] * x[at]
         if error <= rows * _CLOSE_ENOUGH**2:
             break
-    return duals
+    active = np.zeros(rows, np.bool_)
+    for row in range(rows):
+        for k in range(outputs):
+            active[row] |= duals[row, k] != 0
+    return active
