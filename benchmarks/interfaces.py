@@ -13,7 +13,7 @@ import tempfile
 import time
 from contextlib import closing
 from functools import partial
-from itertools import count
+from itertools import chain, count, islice
 from pathlib import Path
 from urllib.request import Request, urlopen
 
@@ -73,6 +73,15 @@ def calls(project, items):
         yield "step", step
 
 
+def arrivals(project, items):
+    """Each call brings items that the project has not seen."""
+    Project.create(project, items.head(VERDICTS), stream=True).close()
+    fresh = items.slice(VERDICTS).iter_rows(named=True)
+    with Served("review", project) as server, closing(Client(server, server.token)) as client:
+        for size in 1, 100:
+            yield f"stream {size}", lambda size=size: client("stream", {"items": list(islice(fresh, size))})
+
+
 def one_shape(name, folder):
     (items, labels), file, project = SHAPES[name](), folder / "items.csv", folder / "project"
     items.write_csv(file)
@@ -80,7 +89,10 @@ def one_shape(name, folder):
         opened.tell_many((str(row + 1), bool(labels[row])) for row in range(VERDICTS))
         opened.refresh()
     print(f"{name}, {file.stat().st_size / 1e6:.1f} MB", flush=True)
-    for interface, timed in ("command", commands(project, file)), ("HTTP", calls(project, items)):
+    for interface, timed in (
+        ("command", commands(project, file)),
+        ("HTTP", chain(calls(project, items), arrivals(folder / "stream", items))),
+    ):
         medians = (f"{what} {statistics.median(seconds(work) for _ in range(3)):.3f}" for what, work in timed)
         print(f"  {interface}, in seconds: {'; '.join(medians)}", flush=True)
 

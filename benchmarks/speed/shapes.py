@@ -15,7 +15,7 @@ def table(rows, numbers, categories=0, levels=0):
     random = np.random.default_rng(0)
     x = random.normal(size=(numbers, rows)).round(3)
     codes = (levels * random.random((categories, rows)) ** 3).astype(np.int32)
-    names = pl.Series([f"shop {level}" for level in range(levels)], dtype=pl.String)
+    names = pl.Series([f"shop-{level}" for level in range(levels)], dtype=pl.String)
     columns = {f"number_{at}": values for at, values in enumerate(x)}
     columns |= {f"category_{at}": names.gather(values) for at, values in enumerate(codes)}
     return pl.DataFrame(columns), _labels(x[0] + x[1] * (x[2] > 0) + (codes[:2] % 7 == 0).sum(axis=0))

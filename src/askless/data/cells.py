@@ -28,7 +28,7 @@ PLACEHOLDERS = BLANKS | {
 FEW = 24
 """Up to this many cells, a Python loop is quicker than a Polars query."""
 
-_WORTH_THREADS = 30_000
+_WORTH_THREADS = 15_000
 """In shorter columns the time goes to Python, where threads only get in each other's way."""
 
 _JOINED = 50_000

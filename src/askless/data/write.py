@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from askless.data.atomic import atomic_write
-from askless.data.cells import as_text
+from askless.data.cells import as_text, each_column
 from askless.data.formulas import guard
 from askless.data.xlsx import write_xlsx
 from askless.errors import InputError
@@ -41,6 +41,8 @@ def _as_lines(frame: pl.DataFrame, kind: str, header: bool) -> str:
     if kind in (".jsonl", ".ndjson"):
         return pl.DataFrame([as_text(cells) if cells.dtype == pl.Binary else cells for cells in frame]).write_ndjson()
     names = guard(pl.Series(frame.columns, dtype=pl.String))
-    columns = [cells if cells.dtype.is_numeric() else guard(as_text(cells)) for cells in frame]
+    columns = each_column(
+        lambda cells: cells if cells.dtype.is_numeric() else guard(as_text(cells)), frame.get_columns()
+    )
     safe = pl.DataFrame(dict(zip(names, columns, strict=True)))
     return safe.write_csv(separator="\t" if kind == ".tsv" else ",", include_header=header)

@@ -4,6 +4,8 @@
 depend on these hashes, so any change to them needs a new model format version.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
@@ -176,7 +178,8 @@ def scan(
 
 
 @kernel()
-def bucket(token: uint64, bits: int) -> uint64:
+def bucket(token: Any, bits: int) -> Any:
+    """Of one token, or of an array of them."""
     return (token * uint64(0x9E3779B97F4A7C15)) >> uint64(64 - bits)
 
 

@@ -84,4 +84,5 @@ class Vocabulary:
     def spell(self, text: str) -> dict[int, str]:
         """The word behind each column that one document uses."""
         words = spell_buckets(text, BITS)
-        return {int(self._columns[bucket]) - 1: word for bucket, word in words.items() if self._columns[bucket]}
+        columns = self._columns[list(words)].tolist()
+        return {column - 1: word for column, word in zip(columns, words.values(), strict=True) if column}

@@ -83,11 +83,12 @@ def spell_buckets(text: str, bits: int) -> dict[int, str]:
     source = np.frombuffer(encoded, np.uint8), np.uint64(0), np.uint64(len(encoded))
     while (count := tokens.scan(*source, *_tables(), found, spans)) < 0:
         ALPHABET.describe(-count)
-    words: dict[int, str] = {}
-    for token, (start, stop) in zip(found[:count], spans[:count].tolist(), strict=True):
-        if stop > start:
-            words.setdefault(int(tokens.bucket(token, bits)), encoded[start:stop].decode())
-    return words
+    written = np.flatnonzero(spans[:count, 1] > spans[:count, 0])
+    buckets, firsts = np.unique(tokens.bucket(found[written], bits), return_index=True)
+    places = spans[written[firsts]].tolist()
+    return {
+        bucket: encoded[start:stop].decode() for bucket, (start, stop) in zip(buckets.tolist(), places, strict=True)
+    }
 
 
 def join_text(columns: list[pl.Series]) -> pl.Series:

@@ -20,7 +20,7 @@ from typing import Any, BinaryIO, NamedTuple
 from askless.errors import StorageError
 from askless.project.store import inside
 
-_BLOCK = 16
+BLOCK = 16
 _FILE = re.compile(r"\d{10}-[0-9a-f]{8}\.parquet")
 
 
@@ -52,9 +52,13 @@ def lookup(folder: Path, db: sqlite3.Connection, row: int, columns: tuple[str, .
     return _read(io.BytesIO(packed), part, row, columns)
 
 
-def pack(lines: bytes) -> bytes:
+def compress(lines: bytes) -> list[bytes]:
+    """Blocks of JSON lines. Only the last block of a part may be short."""
     rows = lines.split(b"\n")[:-1]
-    blocks = [zlib.compress(b"\n".join(rows[start : start + _BLOCK]), 1) for start in range(0, len(rows), _BLOCK)]
+    return [zlib.compress(b"\n".join(rows[start : start + BLOCK]), 1) for start in range(0, len(rows), BLOCK)]
+
+
+def pack(blocks: list[bytes]) -> bytes:
     return b"".join([*blocks, struct.pack(f"<{len(blocks) + 1}Q", *accumulate(map(len, blocks), initial=0))])
 
 
@@ -87,8 +91,8 @@ def _rebuild(folder: Path, part: Part, columns: tuple[str, ...]) -> bytes:
 
 
 def _read(file: BinaryIO, part: Part, row: int, columns: Sequence[str]) -> dict[str, Any]:
-    block, line = divmod(row - part.first_row, _BLOCK)
-    blocks = -(-part.rows // _BLOCK)
+    block, line = divmod(row - part.first_row, BLOCK)
+    blocks = -(-part.rows // BLOCK)
     table = file.seek(-8 * (blocks + 1), io.SEEK_END)
     file.seek(table + 8 * block)
     start, stop = struct.unpack("<2Q", file.read(16))

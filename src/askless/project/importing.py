@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from askless.project.settings import Settings
 from askless.project.store import Store
 
 _IDS_AT_ONCE = 10_000
+_IDS_A_STATEMENT = 400
 
 
 @dataclass(frozen=True)
@@ -235,4 +237,7 @@ def _stage(
 def _insert_ids(db: sqlite3.Connection, first_row: int, ids: list[str]) -> None:
     """Ids from `first_row` on can only be an interrupted import's."""
     db.execute("DELETE FROM items WHERE row >= ?", (first_row,))
-    db.executemany("INSERT INTO items VALUES (?, ?)", enumerate(ids, first_row))
+    for start in range(0, len(ids), _IDS_A_STATEMENT):  # Each statement waits its turn for the GIL, so make them few.
+        some = ids[start : start + _IDS_A_STATEMENT]
+        values = ", ".join(["(?, ?)"] * len(some))
+        db.execute(f"INSERT INTO items VALUES {values}", list(chain.from_iterable(enumerate(some, first_row + start))))

@@ -18,11 +18,13 @@ from askless.errors import StorageError
 from askless.project import fields
 from askless.project.fields import Part, listed
 from askless.project.store import inside
+from askless.threads import in_order, spans
 
 PART_ROWS = 50_000
 _INLINE_ROWS = 500
 _INLINE_BYTES = 250_000
 _SAMPLE_ROWS = 50_000
+_INDEXED_BYTES = 2_000_000
 
 
 def read(folder: Path, part: Part) -> pl.DataFrame:
@@ -114,9 +116,14 @@ def index(frame: pl.DataFrame, columns: Sequence[str]) -> bytes:
         for column in frame
         if (place := places.get(column.name))
     ]
-    lines = io.BytesIO()
-    pl.DataFrame(plain).write_ndjson(lines)
-    return fields.pack(lines.getvalue())
+    table = pl.DataFrame(plain)
+
+    def blocks(span: slice) -> list[bytes]:
+        table[span].write_ndjson(lines := io.BytesIO())
+        return fields.compress(lines.getvalue())
+
+    step = fields.BLOCK * (1 + int(_INDEXED_BYTES * table.height / (1 + table.estimated_size())) // fields.BLOCK)
+    return fields.pack([block for some in in_order(blocks, spans(table.height, step)) for block in some])
 
 
 def sweep(folder: Path, db: sqlite3.Connection) -> None:
