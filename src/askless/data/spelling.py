@@ -98,7 +98,7 @@ def settle_spelling(
 
 def _holding(texts: list[pl.Series], marked: Callable[[pl.Series], bool], role: str) -> list[pl.Series]:
     def suits(cells: pl.Series) -> bool:
-        return marked(cells) and mostly(spread_sample(cells, 100).to_list(), role)
+        return mostly(spread_sample(cells, 100).to_list(), role) and marked(cells)
 
     return list(compress(texts, each_column(suits, texts)))
 

@@ -23,7 +23,9 @@ MOST_COLUMNS = 2000
 _LOOKS = (1, 16, 256)
 """A column's role is guessed from its first value, again from its first 16, and for good from its first 256."""
 _SAMPLE_CHARACTERS = 200
-_ROWS_AT_ONCE = 16_384
+_UNGUESSED = "ignore", "id", "constant", "text", "category"
+"""Given one of these roles, a column has nothing left to find out, as a number has its spelling."""
+_CELLS_AT_ONCE = 1 << 22
 _key_of = lru_cache(2 * MOST_COLUMNS)(name_key)
 
 
@@ -60,12 +62,12 @@ class Schema:
 
     def read(self, frame: pl.DataFrame) -> Iterator[Rows]:
         """The frame's rows in order, learning roles on the way. Use each chunk before asking for the next."""
-        for batch in frame.iter_slices(_ROWS_AT_ONCE):
+        for batch in _batches(frame):
             arrivals = self._arrivals(batch)
             looks: dict[int, list[tuple[str, int]]] = {0: []}
             for key, (_, places, _) in arrivals.items():
                 known = len(self._samples.get(key, ()))
-                for count in _LOOKS:
+                for count in _LOOKS[:1] if self._given(key) in _UNGUESSED else _LOOKS:
                     if known < count <= known + len(places):
                         looks.setdefault(places[count - known - 1], []).append((key, count))
             for first, last in pairwise([*sorted(looks), len(batch)]):
@@ -81,7 +83,7 @@ class Schema:
         """The frame's rows by the roles as they stand, changing nothing."""
         cells = _by_key(frame)
         used = [key for key, column in self.columns.items() if column.used and key in cells]
-        for batch in frame.iter_slices(_ROWS_AT_ONCE):
+        for batch in _batches(frame):
             cells = cells if len(batch) == len(frame) else _by_key(batch)
             yield from encode(batch, [(self.columns[key], cells[key], self._first_slot[key]) for key in used])
 
@@ -105,6 +107,10 @@ class Schema:
         except UnicodeError:
             return None
 
+    def _given(self, key: str) -> Role | None:
+        """A nested field follows the choice made for the object that holds it."""
+        return self._chosen.get(key) or self._chosen.get(key.partition(".")[0])
+
     def _unsettled(self, key: str) -> bool:
         return key in self.columns and key in self._samples and len(self._samples[key]) < _LOOKS[-1]
 
@@ -120,11 +126,9 @@ class Schema:
     def _look(self, key: str, cells: pl.Series, count: int) -> None:
         if key not in self.columns and len(self.columns) >= MOST_COLUMNS:
             return
-        # A nested field follows the choice made for the object that holds it.
-        role = self._chosen.get(key) or self._chosen.get(key.partition(".")[0])
-        before = self.columns.get(key)
+        role, before = self._given(key), self.columns.get(key)
         name = before.name if before else cells.name.strip()
-        if role in ("ignore", "id", "constant", "text", "category") or cells.dtype == SPARSE:
+        if role in _UNGUESSED or cells.dtype == SPARSE:
             column = Column(name, role or "sparse", "as you asked" if role else "numbered features")
             del self._samples[key]
         else:
@@ -155,6 +159,10 @@ class Schema:
         if not slots_fit or not all(map(schema._unsettled, schema._samples)):
             raise ValueError("the columns do not fit together")
         return schema
+
+
+def _batches(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    return frame.iter_slices(1 + _CELLS_AT_ONCE // (frame.width + 32))
 
 
 def _by_key(frame: pl.DataFrame) -> dict[str, pl.Series]:
