@@ -179,6 +179,15 @@ def test_items_in_and_scores_and_files_out(owner, project, tmp_path, monkeypatch
     assert not list(scratch.iterdir())
 
 
+def test_an_upload_says_when_its_code_page_was_guessed(owner):
+    def notes(prefix, encoding):
+        file = pl.DataFrame(alerts(2)).with_columns(id=pl.Series([f"{prefix} café", f"{prefix} Köln"])).write_csv()
+        return owner.post("/api/upload", params={"name": "more.csv"}, content=file.encode(encoding)).json()["notes"]
+
+    assert "read as cp1252" in "".join(notes("a", "cp1252"))
+    assert notes("b", "utf-8") == []
+
+
 def test_uploaded_ids_stay_as_typed(owner):
     ids = ["1.001,5", "2.002,25", "3,75"]
     file = pl.DataFrame(alerts(3)).with_columns(id=pl.Series(ids)).write_csv(separator=";")

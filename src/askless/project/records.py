@@ -88,6 +88,8 @@ class Added:
     queued: int = 0
     new_columns: list[str] = field(default_factory=list)
     missing_columns: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What had to be guessed about an uploaded file. Elsewhere that is logged as a warning."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """What the workers run. Each takes the worker's own project, and returns something small."""
 
+import logging
+from dataclasses import replace
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +14,14 @@ from askless.project.sources import as_typed, keeping
 
 
 def add_upload(project: Project, path: Path, name: str) -> Added:
-    return project.add(read_table(path, keeping(None, *as_typed(project.settings)), name=name))
+    """The person who uploads never sees the server's log, so the reader's warnings go back with the result."""
+    heard, log = BufferingHandler(capacity=100), logging.getLogger("askless.data")
+    log.addHandler(heard)
+    try:
+        items = read_table(path, keeping(None, *as_typed(project.settings)), name=name)
+    finally:
+        log.removeHandler(heard)
+    return replace(project.add(items), notes=[record.getMessage() for record in heard.buffer])
 
 
 def score(project: Project, items: list[dict[str, Any]]) -> list[float]:

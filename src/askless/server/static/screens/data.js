@@ -36,13 +36,15 @@ function adding({ recount }, reread) {
     message.say(`Adding ${file.name}…`);
     try {
       if (file.size > MOST_UPLOAD_BYTES) throw new Error("The file is over 1 GB. Add it with askless add.");
-      const { added, known, changed, new_columns, missing_columns } = await upload("upload", { name: file.name }, file);
+      const result = await upload("upload", { name: file.name }, file);
+      const { added, known, changed, new_columns, missing_columns, notes } = result;
       message.say(
         h("b", `Added ${plural(added, "item")}.`),
         known > 0 && ` Skipped ${count(known)} already in the project.`,
         changed.length > 0 && ` These differ from the stored item, which was kept: ${few(changed)}.`,
         new_columns.length > 0 && ` New columns: ${few(new_columns)}.`,
         missing_columns.length > 0 && ` Missing columns, left blank: ${few(missing_columns)}.`,
+        ...notes.map((note) => ` ${note}`),
       );
       recount();
       reread().catch(() => {});
