@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ContextDecorator
 from functools import cache
@@ -15,13 +15,21 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
-def in_order(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+_MOST_CORES = 8
+"""Each job has its share of Python, so more threads would mostly wait for the GIL."""
+
+
+def cores() -> int:
+    """Polars' own count respects CPU quotas, and POLARS_MAX_THREADS."""
+    return min(pl.thread_pool_size(), _MOST_CORES)
+
+
+def in_order(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Generator[Result, None, None]:
     """Each job's result in turn, worked out only a little ahead of the caller, which bounds the memory.
 
     The caller has a core to itself. When its next result is not ready, it takes a waiting job instead of sleeping.
     """
-    # Polars' own count respects CPU quotas, and POLARS_MAX_THREADS.
-    helpers = min(pl.thread_pool_size(), len(jobs)) - 1
+    helpers = min(cores(), len(jobs)) - 1
     if helpers < 1:
         yield from map(work, jobs)
         return

@@ -3,22 +3,19 @@
 import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
-from joblib import cpu_count
-
 from askless.errors import AsklessError, InputError, require_extra
 from askless.progress import Progress, silent
+from askless.threads import cores, in_order
 
 Client: TypeAlias = Any
 """A `distributed.Client`. Dask is an extra, so nothing here imports it until it is needed."""
 
 Result = TypeVar("Result")
 
-THREADS = min(cpu_count(), 8)
 """Each thread holds one partition, so this also bounds the memory that a round over files takes."""
 
 
@@ -54,7 +51,7 @@ def connect(address: str | None, timeout: float = 10) -> Iterator[Client | None]
 
 
 @contextmanager
-def local_cluster(workers: int = THREADS, memory_limit: int | str = "auto", patience: float = 300) -> Iterator[Any]:
+def local_cluster(workers: int | None = None, memory_limit: int | str = "auto", patience: float = 300) -> Iterator[Any]:
     """A scheduler and one-thread worker processes that listen on loopback only, with no dashboard.
 
     A dead worker has `patience` seconds to start again, and work fails once it has had no worker for that long.
@@ -69,7 +66,7 @@ def local_cluster(workers: int = THREADS, memory_limit: int | str = "auto", pati
     with (
         dask.config.set(settings),
         distributed.LocalCluster(
-            n_workers=workers,
+            n_workers=workers or cores(),
             threads_per_worker=1,
             memory_limit=memory_limit,
             host="127.0.0.1",
@@ -98,12 +95,8 @@ def run_all(
             futures = client.map(_call, [sent] * len(tasks), tasks, pure=False)
             stack.callback(client.cancel, futures)
             finished = (future.result() for future in futures)
-        elif len(tasks) > 1 and THREADS > 1:
-            threads = ThreadPoolExecutor(THREADS)
-            stack.callback(threads.shutdown, cancel_futures=True)
-            finished = threads.map(function, tasks)
         else:
-            finished = map(function, tasks)
+            finished = stack.enter_context(closing(in_order(function, tasks)))
         for result in finished:
             results.append(result)
             progress(step, len(results), len(tasks))

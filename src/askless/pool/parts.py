@@ -10,11 +10,12 @@ import polars as pl
 
 from askless.data import scan_parts
 from askless.errors import InputError
-from askless.pool.cluster import THREADS, Client, Placed, cache_allowance, run_all
+from askless.pool.cluster import Client, Placed, cache_allowance, run_all
 from askless.pool.containers import Floats, Positions, length, take
 from askless.pool.encoding import Encoding
 from askless.pool.partition import CACHE_BYTES, FilePartition, Partition
 from askless.pool.rows import Rows, Scoring
+from askless.threads import cores
 
 Result = TypeVar("Result")
 
@@ -24,7 +25,7 @@ FEWEST_ROWS = 1 << 12
 
 def split_items(items: Any, value: Floats | None = None) -> list[Partition]:
     size = length(items)
-    step = min(MOST_ROWS, max(FEWEST_ROWS, -(-size // THREADS)))
+    step = min(MOST_ROWS, max(FEWEST_ROWS, -(-size // cores())))
     spans = [slice(start, min(start + step, size)) for start in range(0, size, step)]
     return [
         Partition(np.arange(span.start, span.stop), take(items, span), {} if value is None else {"value": value[span]})

@@ -1,6 +1,7 @@
 """Any scikit-learn classifier as a pool model."""
 
 import warnings
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,10 +20,12 @@ from askless.features import Featurizer
 from askless.pool.containers import Floats, Matrix, is_matrix, length, take
 from askless.pool.models.base import Constant, Fitted, Labels, log_odds
 from askless.pool.models.linear import Hyperplane, Link, OneClass
+from askless.threads import one_blas_thread
 
 WIDEST_DENSE = 4096
 FEW = 20
 """Nearest neighbours and inner cross-validation refuse a tiny class. Below this size, that is a cold start."""
+_TOO_FEW_FOR_THREADS = 5000
 REFUSALS = ValueError, TypeError, LookupError, AttributeError
 """How an estimator says that it was given items of a kind that it cannot read."""
 
@@ -83,8 +86,9 @@ class EstimatorModel:
         smaller_class = min(labels.sum(), (~labels).sum())
         if smaller_class == 0:
             return Constant(labels) if self._one_class is None else self._one_class.fit(encoded, labels)
+        blas = one_blas_thread if len(labels) <= _TOO_FEW_FOR_THREADS else nullcontext()
         try:
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            with blas, warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 estimator = clone(self.estimator).fit(_widely_read(encoded), labels.astype(np.int64))
             return _reduce(estimator, encoded, labels)
         except REFUSALS as error:

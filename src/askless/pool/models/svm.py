@@ -14,6 +14,7 @@ from askless.errors import InputError
 from askless.pool.containers import Floats, Matrix
 from askless.pool.models.base import Fitted, Labels
 from askless.pool.models.linear import Hyperplane, Link, OneClass
+from askless.threads import one_blas_thread
 
 WIDEST_DIRECT = 300
 """Up to this many features in use, a step is one dense solve. Beyond, it is by conjugate gradients."""
@@ -23,6 +24,7 @@ class LinearSvm:
     def __init__(self, sample: Matrix) -> None:
         self._one_class = OneClass(sample)
 
+    @one_blas_thread
     def fit(self, encoded: Matrix, labels: Labels, start: Hyperplane | None = None) -> Fitted:
         if labels.all() or not labels.any():
             return self._one_class.fit(encoded, labels)
