@@ -84,11 +84,10 @@ def spell_buckets(text: str, bits: int) -> dict[int, str]:
     while (count := tokens.scan(*source, *_tables(), found, spans)) < 0:
         ALPHABET.describe(-count)
     written = np.flatnonzero(spans[:count, 1] > spans[:count, 0])
-    buckets, firsts = np.unique(tokens.bucket(found[written], bits), return_index=True)
-    places = spans[written[firsts]].tolist()
-    return {
-        bucket: encoded[start:stop].decode() for bucket, (start, stop) in zip(buckets.tolist(), places, strict=True)
-    }
+    buckets = tokens.bucket(found[written], bits)
+    firsts = np.sort(np.unique(buckets, return_index=True)[1])
+    places = zip(buckets[firsts].tolist(), spans[written[firsts]].tolist(), strict=True)
+    return {bucket: encoded[start:stop].decode() for bucket, (start, stop) in places}
 
 
 def join_text(columns: list[pl.Series]) -> pl.Series:

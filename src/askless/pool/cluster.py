@@ -66,7 +66,7 @@ def local_cluster(workers: int | None = None, memory_limit: int | str = "auto", 
     with (
         dask.config.set(settings),
         distributed.LocalCluster(
-            n_workers=workers or cores(),
+            n_workers=cores() if workers is None else workers,
             threads_per_worker=1,
             memory_limit=memory_limit,
             host="127.0.0.1",

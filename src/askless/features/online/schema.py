@@ -67,7 +67,7 @@ class Schema:
             looks: dict[int, list[tuple[str, int]]] = {0: []}
             for key, (_, places, _) in arrivals.items():
                 known = len(self._samples.get(key, ()))
-                for count in _LOOKS[:1] if self._given(key) in _UNGUESSED else _LOOKS:
+                for count in _LOOKS:
                     if known < count <= known + len(places):
                         looks.setdefault(places[count - known - 1], []).append((key, count))
             for first, last in pairwise([*sorted(looks), len(batch)]):
@@ -119,7 +119,8 @@ class Schema:
         arrivals = {}
         for key, cells in _by_key(frame).items():
             if key in self._samples or (key not in self.columns and len(self.columns) < MOST_COLUMNS):
-                places, texts = _first_filled(cells, _LOOKS[-1] - len(self._samples.get(key, ())))
+                wanted = 1 if self._given(key) in _UNGUESSED else _LOOKS[-1] - len(self._samples.get(key, ()))
+                places, texts = _first_filled(cells, wanted)
                 arrivals[key] = cells, places, texts
         return arrivals
 
