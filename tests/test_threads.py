@@ -1,5 +1,8 @@
+import subprocess
+import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import scipy.linalg  # noqa: F401  It brings a second BLAS.
@@ -39,14 +42,43 @@ def test_work_stays_near_the_caller_and_ends_when_it_leaves():
     assert threading.active_count() <= before
 
 
-def test_blas_gets_its_threads_back_when_the_last_caller_leaves():
-    def counts():
-        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+def test_work_goes_on_in_a_thread_that_outlives_the_main_one():
+    script = """
+import threading
+from askless.threads import in_order
+threading.Thread(target=lambda: (threading.main_thread().join(), print(sum(in_order(abs, range(20)))))).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "190"
 
-    with threadpool_limits(2, "blas"):
-        before = counts()
-        with one_blas_thread:
-            with one_blas_thread:
-                assert counts() <= {1}
-            assert counts() <= {1}
-        assert counts() == before
+
+def blas_threads():
+    return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+
+def test_blas_gets_its_threads_back_though_the_first_caller_leaves_first():
+    before, inside, leave = blas_threads(), threading.Event(), threading.Event()
+
+    @one_blas_thread()
+    def second():
+        inside.set()
+        leave.wait()
+
+    with ThreadPoolExecutor(1) as other:
+        with one_blas_thread():
+            other.submit(second)
+            inside.wait()
+            during = blas_threads()
+        leave.set()
+    assert during <= {1}
+    assert blas_threads() == before
+
+
+def test_another_thread_can_set_its_own_limit_afterwards():
+    def limited():
+        with threadpool_limits(1, "blas"):
+            return blas_threads()
+
+    with one_blas_thread():
+        pass
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(limited).result() <= {1}

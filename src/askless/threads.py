@@ -2,9 +2,9 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ContextDecorator
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -16,7 +16,9 @@ Result = TypeVar("Result")
 
 
 _MOST_CORES = 8
-"""Each job has its share of Python, so more threads would mostly wait for the GIL."""
+"""More threads would mostly wait for the GIL, and each would hold the memory of a job."""
+_LIMITING = threading.Lock()
+_libraries = cache(ThreadpoolController)
 
 
 def cores() -> int:
@@ -37,7 +39,7 @@ def in_order(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Generator[Re
     futures: deque[Future[Result]] = deque()
     try:
         for first in range(len(jobs)):
-            futures.extend(pool.submit(work, job) for job in jobs[first + len(futures) : first + 4 * helpers + 2])
+            futures.extend(_submit(pool, work, job) for job in jobs[first + len(futures) : first + 4 * helpers + 2])
             for at in range(len(futures)):
                 if not futures[0].done() and futures[at].cancel():
                     futures[at] = _now(work, jobs[first + at])
@@ -51,6 +53,13 @@ def spans(count: int, step: int) -> list[slice]:
     return [slice(first, min(first + step, count)) for first in range(0, max(count, 1), step)]
 
 
+def _submit(pool: ThreadPoolExecutor, work: Callable[[Job], Result], job: Job) -> Future[Result]:
+    try:
+        return pool.submit(work, job)
+    except RuntimeError:  # Executors take no more work once the main thread has ended, though other threads go on.
+        return _now(work, job)
+
+
 def _now(work: Callable[[Job], Result], job: Job) -> Future[Result]:
     """A failure waits its turn like any result, so that the first one is always the one reported."""
     future: Future[Result] = Future()
@@ -61,28 +70,19 @@ def _now(work: Callable[[Job], Result], job: Job) -> Future[Result]:
     return future
 
 
-class _OneBlasThread(ContextDecorator):
-    """Holds BLAS to one thread while any caller is inside.
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread.
 
     NumPy and SciPy each bring a BLAS whose idle threads spin. On small matrices they slow each other and our own
-    threads several times over.
+    threads several times over. The limit is the whole process's, and only the thread that set it can lift it, so a
+    caller that finds it set leaves it alone.
     """
-
-    def __init__(self) -> None:
-        self._lock, self._inside = threading.Lock(), 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._inside:
-                self._limit = _libraries().limit(limits=1, user_api="blas")
-            self._inside += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._inside -= 1
-            if not self._inside:
-                self._limit.restore_original_limits()
-
-
-_libraries = cache(ThreadpoolController)
-one_blas_thread = _OneBlasThread()
+    if not _LIMITING.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _libraries().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _LIMITING.release()

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
+from askless.errors import InputError
 from askless.quality import metrics
 
 RANKINGS = st.lists(st.tuples(st.booleans(), st.integers(-3, 3)), min_size=1, max_size=40)
@@ -42,6 +43,11 @@ def test_the_measures_of_the_top():
 def test_empty_rankings():
     assert metrics.rank_volatility([], [], 0.1) == metrics.mean_score([], 0.1) == 0
     assert metrics.average_precision([], []) == metrics.precision_at_top([], [], 0.1) == 0
+
+
+def test_average_precision_needs_a_label_for_each_score():
+    with pytest.raises(InputError, match="1 labels but 2 scores"):
+        metrics.average_precision([1], [0.1, 0.2])
 
 
 def test_weighted_average_precision_agrees_with_scikit_learn():

@@ -195,8 +195,9 @@ def _is_utf8(data: bytes) -> bool:
     """Checked a block at a time, so that the usual file is never copied. UTF-16 shows in its many zero bytes."""
     decoder = codecs.getincrementaldecoder("utf-8")()
     try:
-        for start in range(0, 0 if data.isascii() else len(data), _BLOCK):
-            decoder.decode(data[start : start + _BLOCK], final=start + _BLOCK >= len(data))
+        if not data.isascii():
+            for start in range(0, len(data), _BLOCK):
+                decoder.decode(data[start : start + _BLOCK], final=start + _BLOCK >= len(data))
     except UnicodeDecodeError:
         return False
     return data.count(0, 0, 1000) <= len(data[:1000]) / 10

@@ -16,8 +16,6 @@ Client: TypeAlias = Any
 
 Result = TypeVar("Result")
 
-"""Each thread holds one partition, so this also bounds the memory that a round over files takes."""
-
 
 @contextmanager
 def connect(address: str | None, timeout: float = 10) -> Iterator[Client | None]:

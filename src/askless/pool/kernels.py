@@ -14,6 +14,8 @@ from askless.threads import in_order, spans
 
 Array = NDArray[Any]
 FIXED_POINT = 2.0**30
+SHORTEST = 1e-30
+"""A row shorter than this is not stretched to length 1."""
 _ROWS_AT_ONCE = 128
 
 
@@ -75,9 +77,9 @@ def inner_products(left: Any, right: Any) -> NDArray[np.float32]:
     parts, lines = _parts(left), np.zeros(right.shape[1], np.int32)
     for first in range(0, right.shape[0], _ROWS_AT_ONCE):
         edges = ends[first : first + _ROWS_AT_ONCE + 1]
-        used, products = columns[edges[0] : edges[-1]], np.zeros((len(out), _ROWS_AT_ONCE), np.float32)
-        _times(*parts, lines, _as_columns(data, columns, edges, lines), products)
-        out[:, first : first + _ROWS_AT_ONCE], lines[used] = products[:, : len(edges) - 1], 0
+        used, block = columns[edges[0] : edges[-1]], np.zeros((len(out), _ROWS_AT_ONCE), np.float32)
+        _times(*parts, lines, _as_columns(data, columns, edges, lines), block)
+        out[:, first : first + _ROWS_AT_ONCE], lines[used] = block[:, : len(edges) - 1], 0
     return out
 
 
@@ -99,7 +101,7 @@ def _weighed(data: Array, columns: Array, ends: Array, weights: Array) -> Array:
         first, last = np.uint64(ends[row]), np.uint64(ends[row + 1])
         for at in range(first, last):
             out[at] = data[at] * weights[np.uint32(columns[at])]
-        scale = 1 / max(np.sqrt(squared_length(out[first:last])), 1e-30)
+        scale = 1 / max(np.sqrt(squared_length(out[first:last])), SHORTEST)
         for at in range(first, last):
             out[at] *= scale
     return out

@@ -5,6 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from askless.errors import InputError
+
 
 def top_count(items: int, top: float) -> int:
     """How many items the best `top` share holds: at least one, unless there are none."""
@@ -30,9 +32,11 @@ def top_rows(scores: ArrayLike, top: float) -> NDArray[np.intp]:
 
 def average_precision(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> float:
     """The mean, over the positives, of the precision down to each. Tied scores share a rank. 0 without positives."""
-    values, counts = np.asarray(scores, float), np.broadcast_to(weights, np.shape(scores))
-    order = np.argsort(-values)
-    hits = (counts * np.asarray(labels, bool))[order]
+    positive, values = np.asarray(labels, bool), np.asarray(scores, float)
+    if positive.shape != values.shape:
+        raise InputError(f"There are {positive.size:,} labels but {values.size:,} scores.")
+    order, counts = np.argsort(-values), np.broadcast_to(weights, values.shape)
+    hits = (counts * positive)[order]
     if not hits.any():
         return 0.0
     last_tied = np.searchsorted(-values[order], -values[order], "right") - 1

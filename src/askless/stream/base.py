@@ -25,6 +25,7 @@ from askless.stream.rules import RULE
 
 FULL_UP_TO = 512
 """The most features for which `covariance="auto"` keeps the full matrix."""
+_NO_LABELS = "no_validation"
 MOST_FULL = 10_000
 """The most for which it can be asked for: 800 MB."""
 
@@ -124,7 +125,7 @@ class Sampler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if changed_sides:
             self._table[:, 1] *= -1
 
-    def _checked(self, X: Any, y: Any = "no_validation", *, reset: bool = False, finite: bool = False) -> Any:
+    def _checked(self, X: Any, y: Any = _NO_LABELS, *, reset: bool = False, finite: bool = False) -> Any:
         """scikit-learn's checks, but by default for finite values, which the kernels test as they read them."""
         rows.check_structure(X)
         ready = not finite and rows.is_ready(X) and _is_plain(y, X.shape[0])
@@ -251,7 +252,8 @@ class Sampler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _is_plain(y: Any, count: int) -> bool:
-    return type(y) is np.ndarray and y.shape == (count,) and y.dtype.kind in "biu"
+    """Whether these labels need no converting, or there are none to check."""
+    return y is _NO_LABELS or (type(y) is np.ndarray and y.shape == (count,) and y.dtype.kind in "biu")
 
 
 def _encode(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:

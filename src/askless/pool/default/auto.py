@@ -98,7 +98,7 @@ def _shortlist(state: State, appeal: Appeal, count: int) -> Ranked:
     return state.best(_Sieve(appeal, bar).sifted, count)
 
 
-@one_blas_thread
+@one_blas_thread()
 def _telling(state: State, count: int, appeal: Appeal, reason: str) -> Batch:
     """A large batch is chosen in groups, each from its own slice of the shortlist, to keep the cost linear."""
     on_text = isinstance(state.fitted, Blend) and all(isinstance(expert, WordRidge) for expert in state.fitted.experts)
@@ -113,11 +113,14 @@ def _telling(state: State, count: int, appeal: Appeal, reason: str) -> Batch:
     def likeness(pair: tuple[Rows, Rows]) -> Floats:
         return state.kernel(*pair) if len(pair[1]) else np.empty((len(pair[0]), 0))
 
-    kernels = in_order(likeness, [(known, known), *((some, other) for some in slices for other in (known, some))])
+    pairs = [(known, known)]
+    for some in slices:
+        pairs += [(some, known), (some, some)]
+    kernels = in_order(likeness, pairs)
     batches = Spread(next(kernels), crowding)
-    for group, some in enumerate(slices):
+    for group, (some, to_known, among) in enumerate(zip(slices, kernels, kernels, strict=True)):
         weights, wanted = np.exp(appeal(some, _log_odds(some)) / 2), len(range(group, count, groups))
-        chosen, gain = batches.most_telling(next(kernels), next(kernels), weights, wanted)
+        chosen, gain = batches.most_telling(to_known, among, weights, wanted)
         rows.append(some.positions[chosen])
         gains.append(gain)
     return Batch(np.concatenate(rows), np.concatenate(gains), "auto", reason, probability=None)

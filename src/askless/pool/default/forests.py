@@ -95,11 +95,8 @@ class Grower:
         """The tree with this number, on a bag of the `allowed` rows. Its draws do not depend on the other trees."""
         size = len(gradient)
         draws = np.random.Generator(np.random.PCG64(self._seed).advance(number * (size + _DRAWS))).random(size + _DRAWS)
-        bag, nodes, values = (
-            (draws[:size] < _BAG) & allowed,
-            np.zeros((2 * size + 1, 4), np.int32),
-            np.empty(2 * size + 1),
-        )
+        bag = (draws[:size] < _BAG) & allowed
+        nodes, values = np.zeros((2 * size + 1, 4), np.int32), np.empty(2 * size + 1)
         used = trees.grow(self._answers, gradient, weight, np.flatnonzero(bag), *shape, draws[size:], nodes, values)
         return Grown(nodes[:used].copy(), values[:used].copy(), bag, trees.leaves(self._answers, nodes, _ROOT)[0])
 

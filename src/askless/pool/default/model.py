@@ -27,7 +27,7 @@ _TOPIC_SHARES = 0.12, 0.15, 0.5
 
 
 class DefaultModel:
-    @one_blas_thread
+    @one_blas_thread()
     def __init__(self, sample: Any, goal: str, seed: int) -> None:
         """Prepare, without labels, on a sample of the pool: Blocks, or a numeric matrix."""
         blocks, self._seed = _as_blocks(sample), seed
@@ -50,7 +50,7 @@ class DefaultModel:
                 topics = np.hstack([topics, as_bytes(blocks.embedding - self._embedding_centre)])
         return Encoded(*self._cells.encode(blocks.numbers, blocks.categories), words, topics)
 
-    @one_blas_thread
+    @one_blas_thread()
     def fit(self, encoded: Encoded, labels: Labels) -> Fitted:
         on_table: list[Callable[[], Trained]] = []
         if encoded.cells.shape[1]:

@@ -52,8 +52,8 @@ def train_nearness(rows: Encoded, labels: Labels, cells: CellScale, seed: int) -
     steps, mismatches = cells.variance
     unit = 1 / max(steps + _MISMATCH * mismatches / 2, 1e-6)
     order = np.random.default_rng(seed).permutation(len(rows))
-    turn = np.where(labels[order], labels[order].cumsum(), (~labels[order]).cumsum())
-    kept, left_out = np.split(order[np.argsort(turn, kind="stable")], [_MOST_ROWS])
+    place = np.where(labels[order], labels[order].cumsum(), (~labels[order]).cumsum())
+    kept, left_out = np.split(order[np.argsort(place, kind="stable")], [_MOST_ROWS])
     known, y = rows.take(kept), labels[kept]
 
     bias = float(np.log((y.sum() + 0.5) / (len(y) + 5)))

@@ -19,6 +19,7 @@ _THEMES = 100
 _THEME_WORDS = 1 << 15
 _ANCHORS = 20_000
 _HOPS = 8
+_PASSES = 3
 
 
 class TopicSpace:
@@ -63,7 +64,7 @@ def leading_directions(rows: Any, count: int, random: np.random.RandomState) -> 
     """
     columns, basis = rows.T.tocsr(), np.empty(0, np.float32)
     image = random.normal(size=(rows.shape[0], count + 10)).astype(np.float32)
-    for _ in range(3):
+    for _ in range(_PASSES):
         basis = times(columns, image)
         lengths, turn = _axes(basis)
         basis = basis @ (turn * np.where(lengths > 1e-4 * lengths[0], 1 / np.maximum(lengths, 1e-30), 0))

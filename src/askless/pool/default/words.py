@@ -11,7 +11,7 @@ from askless.compiled import kernel
 from askless.pool.containers import Floats
 from askless.pool.default.encoded import Encoded
 from askless.pool.default.expert import FOLDS, Trained, folds
-from askless.pool.kernels import inner_products, products, weighed_rows
+from askless.pool.kernels import SHORTEST, inner_products, products, weighed_rows
 from askless.pool.models.base import Labels
 from askless.threads import in_order
 
@@ -111,6 +111,6 @@ def _unit_products(data: Array, columns: Array, rows: Array, stress: Array, weig
             column = np.uint64(columns[at])
             value = data[at] * stress[column]
             total += value * weights[column]
-            square += value * value
-        out[row] = total / max(np.sqrt(square), 1e-12)
+            square += np.float64(value) * value
+        out[row] = total / max(np.sqrt(square), SHORTEST)
     return out

@@ -86,7 +86,7 @@ class EstimatorModel:
         smaller_class = min(labels.sum(), (~labels).sum())
         if smaller_class == 0:
             return Constant(labels) if self._one_class is None else self._one_class.fit(encoded, labels)
-        blas = one_blas_thread if len(labels) <= _TOO_FEW_FOR_THREADS else nullcontext()
+        blas = one_blas_thread() if len(labels) <= _TOO_FEW_FOR_THREADS else nullcontext()
         try:
             with blas, warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 estimator = clone(self.estimator).fit(_widely_read(encoded), labels.astype(np.int64))

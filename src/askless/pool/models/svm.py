@@ -24,7 +24,7 @@ class LinearSvm:
     def __init__(self, sample: Matrix) -> None:
         self._one_class = OneClass(sample)
 
-    @one_blas_thread
+    @one_blas_thread()
     def fit(self, encoded: Matrix, labels: Labels, start: Hyperplane | None = None) -> Fitted:
         if labels.all() or not labels.any():
             return self._one_class.fit(encoded, labels)

@@ -156,9 +156,10 @@ def _descend(
                 if outputs == 1:
                     margin, variance, _, _ = sums(table, columns, x)
                     m, r = m + margin, r + variance
-                for at in range(len(x) if outputs > 1 else 0):
-                    m += table[uint32(columns[at]), k + 1] * x[at]
-                    r += table[uint32(columns[at]), 0] * x[at] ** 2
+                else:
+                    for at in range(len(x)):
+                        m += table[uint32(columns[at]), k + 1] * x[at]
+                        r += table[uint32(columns[at]), 0] * x[at] ** 2
                 curvature = r + 1 / weights[i]
                 step = max((1 - y * m - duals[i, k] / weights[i]) / curvature, -duals[i, k])
                 if step != 0:
