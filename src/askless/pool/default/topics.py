@@ -19,7 +19,8 @@ _THEMES = 100
 _THEME_WORDS = 1 << 15
 _ANCHORS = 20_000
 _HOPS = 8
-_PASSES = 3
+_PASSES = 5
+"""Of the SVD. Three leave its later directions rough, which costs a little on large collections."""
 
 
 class TopicSpace:
@@ -60,7 +61,7 @@ class TopicSpace:
 def leading_directions(rows: Any, count: int, random: np.random.RandomState) -> tuple[Singles, Singles]:
     """The largest singular values, and their right vectors as columns, by the range finder of Halko and others (2011).
 
-    scikit-learn's takes three times as long, in SciPy's sparse product and in decompositions of the tall matrices.
+    scikit-learn's takes longer for half as many passes, in SciPy's sparse product and in decompositions of the tall matrices.
     """
     columns, basis = rows.T.tocsr(), np.empty(0, np.float32)
     image = random.normal(size=(rows.shape[0], count + 10)).astype(np.float32)
