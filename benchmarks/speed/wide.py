@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.speed import streams
 from benchmarks.speed.race import Race
-from benchmarks.speed.shapes import SHAPES, matrix, table
+from benchmarks.speed.shapes import SHAPES, matrix, table, texts
 
 BATCH = 100
 
@@ -85,6 +85,13 @@ def pool_races(name, shape, labels=500):
         yield Race(f"{what}: {name}", contenders, {}, turns=3)
 
 
+def growth_races(kind, make, rows):
+    """Linear growth shows as 0.1x the speed of a tenth of the rows, and ten times their added memory."""
+    for what, work in ("to a batch", partial(first_batch, default, labels=500)), ("as a live stream", live):
+        contenders = {f"{size:,} rows": partial(work, shape=partial(make, size)) for size in (10 * rows, rows)}
+        yield Race(f"Ten times the size: {kind} {what}", contenders, {f"{rows:,} rows": 0.08}, turns=3)
+
+
 def fit_race(columns, dtype, **options):
     data = partial(matrix, 100_000, columns, dtype)
     name = f"fit on 100,000 x {columns:,} dense {dtype}, {options.get('covariance', 'full')} covariance"
@@ -101,6 +108,8 @@ RACES = [
     *pool_races("10,000 labels on a table of 100,000 x 20", partial(table, 100_000, 12, 8, 20), 10_000),
     *pool_races("10,000 labels on short texts", SHAPES["short texts, 200,000 x 15 words"], 10_000),
     *(Race(f"A live stream: {name}", {"askless": partial(live, shape)}, {}, turns=3) for name, shape in SHAPES.items()),
+    *growth_races("a table of 20 columns", partial(table, numbers=12, categories=8, levels=20), 100_000),
+    *growth_races("texts of 100 words", partial(texts, length=100), 20_000),
     fit_race(20, "float64"),
     fit_race(100, "float64"),
     fit_race(100, "float32", covariance="diagonal"),
