@@ -90,14 +90,12 @@ def _alone(name, contender, units):
     return Race(name, {"askless": contender}, {}, units, turns=3)
 
 
+_FROM_FILES = {"askless": partial(from_parquet, posts, text=["text"]), "Vowpal Wabbit, tokenised": vowpal_on_tokens}
+_TARGET = {"Vowpal Wabbit, tokenised": 1}
+
 RACES = [
-    Race(
-        "raw documents in Parquet to decisions",
-        {"askless": partial(from_parquet, posts, text=["text"]), "Vowpal Wabbit, already tokenised": vowpal_on_tokens},
-        {"Vowpal Wabbit, already tokenised": 1},
-        POSTS,
-        turns=9,
-    ),
+    Race("raw documents in Parquet to decisions, one core", _FROM_FILES, _TARGET, POSTS, 21, one_core=True),
+    Race("raw documents in Parquet to decisions, two cores", _FROM_FILES, _TARGET, POSTS, 21),
     _alone("a table of 20 columns in Parquet to decisions", partial(from_parquet, calls), CALLS),
     _alone("raw documents, one at a time", partial(one_at_a_time, posts, 5000), 5000),
     _alone("raw rows of 20 columns, one at a time", partial(one_at_a_time, calls, 5000), 5000),
