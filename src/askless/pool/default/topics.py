@@ -61,7 +61,7 @@ class TopicSpace:
 def leading_directions(rows: Any, count: int, random: np.random.RandomState) -> tuple[Singles, Singles]:
     """The largest singular values, and their right vectors as columns, by the range finder of Halko and others (2011).
 
-    scikit-learn's takes longer for half as many passes, in SciPy's sparse product and in decompositions of the tall matrices.
+    scikit-learn's takes longer for fewer passes, in SciPy's sparse product and in decomposing the tall matrices.
     """
     columns, basis = rows.T.tocsr(), np.empty(0, np.float32)
     image = random.normal(size=(rows.shape[0], count + 10)).astype(np.float32)
