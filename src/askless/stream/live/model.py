@@ -11,7 +11,7 @@ from askless.compiled import kernel
 from askless.features.online import OnlineFeaturizer, Rows, Schema
 from askless.features.online.featurizer import FEATURES_A_CODE, Layout, expand, observe
 from askless.features.online.rows import GIVEN, Codes, Row, Values
-from askless.machine import borrowed
+from askless.machine import borrowed, prefetch
 from askless.stream import loop, rules
 from askless.stream.budget import Budget, admit
 from askless.stream.live.refit import refit, refit_table
@@ -61,6 +61,10 @@ def _advance(
         most = FEATURES_A_CODE * (ends[i + 1] - ends[i])
         if most > len(features):
             features, weights = np.empty(most, np.int32), np.empty(most)
+        if layout[4] and table.shape[1] == 2:  # The words' entries are far apart, so send for the next row's now.
+            for word in codes[ends[i + 1] : ends[min(i + 2, len(ends) - 1)]]:
+                prefetch(table, 2 * (layout[4] + word))
+                prefetch(layout[0], word)
         observe(layout[0], recent, observed + i - first, codes[entries], values[entries])
         if most == 0:
             admit(ledger[0], -math.inf, times[i])
