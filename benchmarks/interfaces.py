@@ -7,7 +7,6 @@ times first runs, which have to compile. Commands are timed as whole processes.
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,14 +18,10 @@ from urllib.request import Request, urlopen
 
 from askless import Project
 from benchmarks.http import Client
-from benchmarks.served import Served
+from benchmarks.served import Served, askless
 from benchmarks.speed.shapes import SHAPES, table, texts
 
 VERDICTS = 500
-
-
-def askless(*arguments, **options):
-    subprocess.run([sys.executable, "-m", "askless", *map(str, arguments)], check=True, capture_output=True, **options)
 
 
 def seconds(work):

@@ -14,7 +14,8 @@ import psutil
 from askless import Project
 from askless.pool.cluster import local_cluster
 from benchmarks.cluster import generate, peak_memory
-from benchmarks.interfaces import askless, seconds
+from benchmarks.interfaces import seconds
+from benchmarks.served import askless
 from benchmarks.speed.pools import START, mixed_pool
 
 

@@ -1,4 +1,4 @@
-"""A real `askless` server on loopback, in a process of its own, for benchmarks and tests."""
+"""Real `askless` commands, and a server on loopback, in processes of their own, for benchmarks and tests."""
 
 import os
 import re
@@ -8,6 +8,11 @@ import tempfile
 from pathlib import Path
 
 import psutil
+
+
+def askless(*arguments: object, **options) -> None:
+    """Run one command to its end, as a process."""
+    subprocess.run([sys.executable, "-m", "askless", *map(str, arguments)], check=True, capture_output=True, **options)
 
 
 class Served:

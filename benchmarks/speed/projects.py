@@ -2,24 +2,19 @@
 
 import atexit
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
 from itertools import count
 from pathlib import Path
 
+from benchmarks.served import askless
 from benchmarks.speed.files import mixed_table
 from benchmarks.speed.race import Race
 
 ROWS = 1_000_000
 VERDICTS = 1000
 STEPS = 200
-
-
-def _askless(*arguments: object) -> None:
-    subprocess.run([sys.executable, "-m", "askless", *map(str, arguments)], check=True, capture_output=True)
 
 
 def _table(rows: int) -> Path:
@@ -49,7 +44,7 @@ def init(rows: int) -> Callable[[], object]:
     table = _table(rows)
 
     def work() -> None:
-        _askless("init", table.with_name("project"), table, "--id", "claim")
+        askless("init", table.with_name("project"), table, "--id", "claim")
         shutil.rmtree(table.with_name("project"))
 
     return work
@@ -60,7 +55,7 @@ def command(rows: int, name: str) -> Callable[[], object]:
     project, ids = _reviewed(rows), count()
     project.close()
     folder = project.path
-    return lambda: _askless(name, folder, *([next(ids), "no"] if name == "tell" else ["--json"]))
+    return lambda: askless(name, folder, *([next(ids), "no"] if name == "tell" else ["--json"]))
 
 
 def ask_and_tell(rows: int) -> Callable[[], object]:
@@ -92,7 +87,7 @@ def races(rows: int) -> list[Race]:
     return [
         alone(f"askless init, {rows:,} rows of 40 columns (under 30 s and 2,000 MB)", init, units=rows, turns=3),
         *(alone(f"askless {name}, as a process (under 1 s)", command, name) for name in ("status", "tell", "ask")),
-        Race("askless --help (under 0.3 s)", {"askless": partial(partial, _askless, "--help")}, {}),
+        Race("askless --help (under 0.3 s)", {"askless": partial(partial, askless, "--help")}, {}),
         alone("Project.ask and tell, one item at a time", ask_and_tell, units=STEPS),
         alone("A background refresh after one verdict", refresh, False),
         alone("A refresh that also ranks the whole pool", refresh, True),

@@ -1,6 +1,6 @@
 """What the compiled loops need of the processor, and Numba has no words for.
 
-`Lanes` are eight float64 numbers that `+`, `-` and `*` work on at once. LLVM maps them to whatever vectors the
+Lanes are eight float64 numbers that `+` and `*` work on at once. LLVM maps them to whatever vectors the
 processor has. Unlike `fastmath`, they fix the order of a sum, so its last bits are the same on every machine.
 
 Like all indexing in Numba, nothing here checks bounds. Arrays must be contiguous.
@@ -19,7 +19,6 @@ from numpy.typing import NDArray
 from askless.compiled import kernel
 
 LANES = 8
-Lanes = Any
 
 # An intrinsic is called without its first parameter, which type checkers cannot know.
 _intrinsic = cast(Callable[[Any], Callable[..., Any]], intrinsic)
@@ -164,8 +163,8 @@ def _teach(operation: Any, instruction: str) -> None:
     overload(operation)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _lanes else None)
 
 
-for _operation, _instruction in (operator.add, "fadd"), (operator.sub, "fsub"), (operator.mul, "fmul"):
-    _teach(_operation, _instruction)
+_teach(operator.add, "fadd")
+_teach(operator.mul, "fmul")
 
 
 @kernel(lean=True)

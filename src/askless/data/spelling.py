@@ -121,15 +121,15 @@ def _settle_numbers(texts: list[pl.Series], decimal: str | None, separator: str 
     marked = _holding(texts, lambda cells: holds(cells, ".,"), "number")
     results = each_column(by_own_cells, marked)
     respelt = [column for _, column in results if isinstance(column, pl.Series)]
+    elsewhere = _winner([evidence for evidence, _ in results], "number") or ("." if separator == "," else None)
     for column in (column for _, column in results if isinstance(column, Readings)):
         name = column.cells.name
         if name not in with_commas and separator in (None, ","):
             continue
-        spelling = _winner([evidence for evidence, _ in results], "number") or ("." if separator == "," else None)
-        if any(column.evidence) or (spelling is None and separator and (separator == ";" or name in with_commas)):
+        if any(column.evidence) or (elsewhere is None and separator and (separator == ";" or name in with_commas)):
             raise ambiguity(name, column.ambiguous[0], "number")
-        if spelling:
-            respelt.append(column.respelt(spelling))
+        if elsewhere:
+            respelt.append(column.respelt(elsewhere))
     return respelt
 
 

@@ -59,7 +59,7 @@ def _sparse_products(data: Array, indices: Array, indptr: Array, weights: Floats
 def times(rows: Any, dense: Array) -> NDArray[np.float32]:
     """A CSR matrix times a dense one, in single precision. SciPy's own product does not use wide vectors."""
     out = np.zeros((rows.shape[0], dense.shape[1]), np.float32)
-    data, columns, ends = _parts(rows)
+    data, columns, ends = csr_parts(rows)
     lines, dense = np.arange(len(dense), dtype=np.int32), np.ascontiguousarray(dense, np.float32)
     list(
         in_order(lambda span: _times(data, columns, ends[span.start :], lines, dense, out[span]), spans(len(out), 4096))
@@ -73,8 +73,8 @@ def inner_products(left: Any, right: Any) -> NDArray[np.float32]:
     Texts share their commonest words, which makes a sparse product quadratic in slow steps. Here a few rows of `right`
     at a time are laid out densely, over just the columns that they use.
     """
-    out, (data, columns, ends) = np.empty((left.shape[0], right.shape[0]), np.float32), _parts(right)
-    parts, lines = _parts(left), np.zeros(right.shape[1], np.int32)
+    out, (data, columns, ends) = np.empty((left.shape[0], right.shape[0]), np.float32), csr_parts(right)
+    parts, lines = csr_parts(left), np.zeros(right.shape[1], np.int32)
     for first in range(0, right.shape[0], _ROWS_AT_ONCE):
         edges = ends[first : first + _ROWS_AT_ONCE + 1]
         used, block = columns[edges[0] : edges[-1]], np.zeros((len(out), _ROWS_AT_ONCE), np.float32)
@@ -83,14 +83,14 @@ def inner_products(left: Any, right: Any) -> NDArray[np.float32]:
     return out
 
 
-def _parts(rows: Any) -> tuple[Array, Array, Array]:
-    """The one form of a CSR matrix that the kernels below are compiled for."""
+def csr_parts(rows: Any) -> tuple[Array, Array, Array]:
+    """The one form of a CSR matrix that the kernels on texts are compiled for."""
     return np.asarray(rows.data, np.float32), np.asarray(rows.indices, np.int32), np.asarray(rows.indptr, np.int64)
 
 
 def weighed_rows(rows: Any, weights: NDArray[np.float32]) -> Any:
     """A CSR matrix with each column times its weight, and then each row at length 1. It shares the indices."""
-    data, columns, ends = _parts(rows)
+    data, columns, ends = csr_parts(rows)
     return sparse.csr_array((_weighed(data, columns, ends, weights), rows.indices, rows.indptr), shape=rows.shape)
 
 

@@ -15,7 +15,7 @@ from askless.pool.containers import Floats, Positions, length, take
 from askless.pool.encoding import Encoding
 from askless.pool.partition import CACHE_BYTES, FilePartition, Partition
 from askless.pool.rows import Rows, Scoring
-from askless.threads import cores
+from askless.threads import cores, spans
 
 Result = TypeVar("Result")
 
@@ -26,10 +26,10 @@ FEWEST_ROWS = 1 << 12
 def split_items(items: Any, value: Floats | None = None) -> list[Partition]:
     size = length(items)
     step = min(MOST_ROWS, max(FEWEST_ROWS, -(-size // cores())))
-    spans = [slice(start, min(start + step, size)) for start in range(0, size, step)]
     return [
         Partition(np.arange(span.start, span.stop), take(items, span), {} if value is None else {"value": value[span]})
-        for span in spans
+        for span in spans(size, step)
+        if size
     ]
 
 

@@ -137,5 +137,5 @@ def _numbers(column: Column, cells: pl.Series) -> NDArray[np.float64]:
 
 def _dates(column: Column, cells: pl.Series) -> NDArray[np.datetime64]:
     if cells.dtype in (pl.Date, pl.Datetime):
-        return column.values(cells.to_frame(column.name)).to_numpy()
+        return column.read(cells).to_numpy()
     return _each(cells, partial(_forgiving, column), pl.Datetime)

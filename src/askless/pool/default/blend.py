@@ -1,8 +1,6 @@
 """The default model once trained: its experts, weighted by how well they predicted labels that they had not seen."""
 
 from collections.abc import Sequence
-from functools import reduce
-from operator import iadd
 
 import numpy as np
 from scipy.optimize import minimize
@@ -35,10 +33,11 @@ class Blend(Fitted):
 
     def kernel(self, left: Encoded, right: Encoded) -> Floats:
         shares = self.weights / self.weights.sum()
-        kernels = (expert.kernel(left, right) for expert in self.experts)
-        return np.asarray(
-            reduce(iadd, (np.multiply(k, share, out=k) for k, share in zip(kernels, shares, strict=True)))
-        )
+        blended = np.zeros((len(left), len(right)))
+        for share, expert in zip(shares, self.experts, strict=True):
+            kernel = expert.kernel(left, right)
+            blended += np.multiply(kernel, share, out=kernel)
+        return blended
 
     def _sum(self, margins: Sequence[Floats | None]) -> Floats:
         given = [(weight, margin) for weight, margin in zip(self.weights, margins, strict=True) if margin is not None]

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from askless.compiled import kernel
 from askless.features.words import stack_counts
-from askless.pool.kernels import weighed_rows
+from askless.pool.kernels import csr_parts, weighed_rows
 from askless.threads import in_order, spans
 
 Array = NDArray[Any]
@@ -24,12 +24,11 @@ class Neighbours:
         holders = np.bincount(anchors.indices, minlength=anchors.shape[1])
         self._telling = (holders < max(self._count / 20, 200)).astype(np.float32)
         by_word = self._without_common_words(anchors).T.tocsr()
-        self._index = _strongest(by_word.data, by_word.indices.astype(np.int32), by_word.indptr.astype(np.int64))
+        self._index = _strongest(*csr_parts(by_word))
 
     def find(self, rows: Any) -> sparse.csr_array:
         """For each row, weights on its nearest anchors: their squared similarities."""
-        rows = self._without_common_words(rows)
-        data, words, ends = rows.data, rows.indices.astype(np.int32, copy=False), rows.indptr.astype(np.int64)
+        data, words, ends = csr_parts(self._without_common_words(rows))
 
         def nearest(span: slice) -> Any:
             return _nearest(data, words, ends[span.start : span.stop + 1], *self._index, self._count)
